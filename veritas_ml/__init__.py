@@ -1,0 +1,1 @@
+"""Features, learners, evaluation and case selection: arrays in, arrays out, no Django."""

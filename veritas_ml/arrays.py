@@ -1,0 +1,56 @@
+"""Array types, and the row operations that every table of arrays shares."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A table whose array fields all have one entry for each row."""
+
+    def _arrays(self) -> dict[str, Array]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+
+    def __len__(self) -> int:
+        return len(next(iter(self._arrays().values())))
+
+    def take(self, rows: Array | slice) -> Self:
+        return replace(self, **{name: value[rows] for name, value in self._arrays().items()})
+
+
+def run_starts(*keys: Array) -> Array:
+    """True where sorted keys differ from the row before."""
+    starts = np.ones(len(keys[0]), dtype=bool)
+    starts[1:] = np.logical_or.reduce([key[1:] != key[:-1] for key in keys])
+    return starts
+
+
+def expand(starts: Array, counts: Array) -> tuple[Array, Array]:
+    """For ranges given by start and length: each member's range number, and the member."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    offset = np.arange(len(owner)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return owner, starts[owner] + offset
+
+
+def matches(sorted_keys: Array, wanted: Array) -> tuple[Array, Array]:
+    """Every pair of positions, in `wanted` and in `sorted_keys`, that hold the same key."""
+    starts = np.searchsorted(sorted_keys, wanted, side="left")
+    return expand(starts, np.searchsorted(sorted_keys, wanted, side="right") - starts)
+
+
+def map_distinct(function: Callable[[Any], Any], values: Array, dtype: Any = object) -> Array:
+    """Apply a function of one value to a column, calling it once for each distinct value."""
+    listed = values.tolist()
+    answers = {value: function(value) for value in set(listed)}
+    return np.fromiter(map(answers.__getitem__, listed), dtype=dtype, count=len(listed))
+
+
+def sigmoid(margin: Array) -> Array:
+    return np.asarray(1 / (1 + np.exp(-np.clip(margin, -30, 30))))

@@ -1,0 +1,49 @@
+"""Shapley values by sampling, for learners that have no exact form."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from veritas_ml.arrays import Array
+from veritas_ml.learners.base import Explained, by_feature
+from veritas_ml.scaling import Scaler
+
+ORDERS = 4
+CELLS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class OnScaled(Explained):
+    """A model of scaled features, in which zero stands for the typical firm."""
+
+    scaler: Scaler
+
+    @abstractmethod
+    def scaled_margin(self, scaled: Array) -> Array: ...
+
+    def margin(self, matrix: Array) -> Array:
+        return np.asarray(self.scaled_margin(self.scaler.scale(matrix)), dtype=np.float64)
+
+    def contributions(self, matrix: Array) -> Array:
+        """Walk from the typical firm to each row, one column at a time, in a few fixed orders.
+
+        Each order is also walked backwards, which makes pairwise interactions exact.
+        """
+        scaled = self.scaler.scale(matrix)
+        width = scaled.shape[1]
+        generator = np.random.default_rng(0)
+        steps = np.array([generator.permutation(width) for _ in range(ORDERS // 2)])
+        steps = np.vstack([steps, width - 1 - steps]).astype(np.int64)
+        present = np.arange(width + 1)[None, :, None] > steps[:, None, :]
+        values, base = np.zeros(scaled.shape), np.zeros(len(scaled))
+        at_once = max(1, CELLS_AT_ONCE // max(present.size, 1))
+        for start in range(0, len(scaled), at_once):
+            rows = slice(start, start + at_once)
+            walks = scaled[rows, None, None, :] * present
+            points = walks.reshape(len(walks) * ORDERS * (width + 1), width)
+            margins = self.scaled_margin(points).reshape(walks.shape[:3]).astype(np.float64)
+            gains = np.diff(margins, axis=2)
+            values[rows] = np.take_along_axis(gains, steps[None], axis=2).mean(axis=1)
+            base[rows] = margins[:, 0, 0]
+        return by_feature(values, self.scaler.sources, base, matrix.shape[1])

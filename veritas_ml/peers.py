@@ -1,0 +1,50 @@
+"""What similar firms report: medians by sector and size, in constant money."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from veritas_ml.arrays import Array, map_distinct
+from veritas_ml.features import POSITION
+from veritas_ml.storage import storable
+
+FEWEST_PEERS = 20
+BANDS = 3
+
+
+def _bands(edges: Array, matrix: Array) -> Array:
+    size = matrix[:, POSITION["size"]]
+    return np.where(np.isnan(size), BANDS // 2, np.searchsorted(edges, size))
+
+
+@storable
+@dataclass(frozen=True)
+class Peers:
+    """A group too small to hide one firm's figures takes its sector's, else the segment's."""
+
+    sectors: tuple[str, ...]
+    edges: Array
+    medians: Array  # by sector (the last is any other), size band and feature
+
+    @classmethod
+    def fit(cls, matrix: Array, sector: Array, sectors: tuple[str, ...]) -> "Peers":
+        def medians(rows: Array, otherwise: Array) -> Array:
+            enough = (~np.isnan(matrix[rows])).sum(axis=0) >= FEWEST_PEERS
+            return np.where(enough, np.nanmedian(matrix[rows], axis=0), otherwise)
+
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            edges = np.nanquantile(matrix[:, POSITION["size"]], np.arange(1, BANDS) / BANDS)
+            band = _bands(edges, matrix)
+            overall = medians(band >= 0, np.full(matrix.shape[1], np.nan))
+            table = np.tile(overall, (len(sectors) + 1, BANDS, 1))
+            for position, name in enumerate(sectors):
+                own = sector == name
+                whole = medians(own, overall)
+                table[position] = [medians(own & (band == at), whole) for at in range(BANDS)]
+        return cls(sectors, edges, table)
+
+    def of(self, matrix: Array, sector: Array) -> Array:
+        known = {name: position for position, name in enumerate(self.sectors)}
+        group = map_distinct(lambda name: known.get(name, -1), sector, np.int64)
+        return np.asarray(self.medians[group, _bands(self.edges, matrix)])
