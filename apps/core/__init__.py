@@ -1,0 +1,1 @@
+"""Users, roles, offices, policy, the event log, money and the table writer."""

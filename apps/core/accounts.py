@@ -1,0 +1,48 @@
+"""Creates users, and sets their passwords."""
+
+import secrets
+
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+
+from apps.core import events, lockout
+from apps.core.errors import Refusal
+from apps.core.models import Office, User
+
+_EASILY_READ = "abcdefghjkmnpqrstuvwxyz23456789"
+
+
+def new_password() -> str:
+    return "-".join("".join(secrets.choice(_EASILY_READ) for _ in range(5)) for _ in range(4))
+
+
+def _set(user: User, password: str) -> None:
+    try:
+        validate_password(password, user)
+        user.set_password(password)
+        user.full_clean()
+    except ValidationError as error:
+        raise Refusal(" ".join(error.messages)) from None
+    user.save()
+    lockout.forget(user.username)
+
+
+def add_user(
+    name: str,
+    *,
+    role: str,
+    office: Office | None,
+    password: str,
+    by: User | None,
+    full_name: str = "",
+) -> User:
+    user = User(username=name.strip(), full_name=full_name, role=role, office=office)
+    _set(user, password)
+    events.record(by, "add user", user.username, f"{role}, {office or 'no office'}")
+    return user
+
+
+def reset_password(user: User, password: str, by: User | None) -> None:
+    """It also ends the user's logins, and any lock-out."""
+    _set(user, password)
+    events.record(by, "reset password", user.username)

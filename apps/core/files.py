@@ -1,0 +1,25 @@
+"""Files kept in the database, written in short transactions."""
+
+import io
+from typing import IO
+
+from apps.core.models import Chunk
+
+CHUNK_BYTES = 2 * 1024 * 1024
+
+
+def put(key: str, content: bytes | IO[bytes]) -> None:
+    stream = io.BytesIO(content) if isinstance(content, bytes) else content
+    Chunk.objects.filter(key=key).delete()
+    for position, data in enumerate(iter(lambda: stream.read(CHUNK_BYTES), b"")):
+        Chunk.objects.create(key=key, position=position, data=data)
+
+
+def get(key: str) -> bytes:
+    chunks = Chunk.objects.filter(key=key).order_by("position")
+    return b"".join(chunks.values_list("data", flat=True).iterator(chunk_size=8))
+
+
+def remove(prefix: str) -> None:
+    for chunk in list(Chunk.objects.filter(key__startswith=prefix).values_list("pk", flat=True)):
+        Chunk.objects.filter(pk=chunk).delete()

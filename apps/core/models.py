@@ -1,0 +1,150 @@
+import secrets
+from typing import Any
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from apps.core.money import Currency
+from veritas_ml.sectors import DEFAULT_TABLE, DEFAULT_UNCOVERED
+
+
+class Segment(models.TextChoices):
+    SME = "SME", _("SME")
+    LT = "LT", _("Large taxpayers")
+
+
+class Strategy(models.TextChoices):
+    EXPECTED = "expected", _("Expected recovery")
+    CASCADE = "cascade", _("Cascade")
+    DUAL_HEAD = "dual_head", _("Dual-head network")
+    LARGEST = "largest", _("Largest first")
+
+
+class Role(models.TextChoices):
+    CONTROLLER = "controller", _("Tax controller")
+    HEAD = "head", _("Head of department")
+    DIRECTOR = "director", _("Director")
+    ANALYST = "analyst", _("Analyst")
+    ADMINISTRATOR = "administrator", _("Administrator")
+
+
+class Office(models.Model):
+    name = models.CharField(_("name"), max_length=100, unique=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def named(cls, name: str) -> tuple["Office", bool]:
+        """The office of that name, whatever its case, and whether it had to be created."""
+        found = next(
+            (own for own in cls.objects.all() if own.name.casefold() == name.casefold()), None
+        )
+        return (found, False) if found else cls.objects.get_or_create(name=name[:100])
+
+
+class User(AbstractBaseUser):
+    username = models.CharField(_("user name"), max_length=150, unique=True)
+    full_name = models.CharField(_("full name"), max_length=150, blank=True)
+    role = models.CharField(_("role"), max_length=20, choices=Role)
+    office = models.ForeignKey(
+        Office,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        verbose_name=_("office"),
+        related_name="users",
+    )
+    is_active = models.BooleanField(_("can log in"), default=True)
+
+    USERNAME_FIELD = "username"
+    REQUIRED_FIELDS = ["role"]
+    objects = BaseUserManager["User"]()
+
+    class Meta:
+        ordering = ["username"]
+
+    def __str__(self) -> str:
+        return self.full_name or self.username
+
+
+class LoginFailure(models.Model):
+    """Kept by a digest of the name typed, so that unknown names lock just as known ones do."""
+
+    name_digest = models.CharField(max_length=64, db_index=True)
+    at = models.DateTimeField(default=timezone.now)
+
+
+def _sector_table() -> dict[str, list[str]]:
+    return dict(DEFAULT_TABLE)
+
+
+def _uncovered() -> list[str]:
+    return list(DEFAULT_UNCOVERED)
+
+
+def _draw_secret() -> str:
+    return secrets.token_hex(32)
+
+
+class Policy(models.Model):
+    """The administration's settings: one row. Money is in minor units."""
+
+    currency_code = models.CharField(max_length=3, blank=True)
+    encoding = models.CharField(max_length=20, default="cp1252")
+    sector_table = models.JSONField(default=_sector_table)
+    uncovered_codes = models.JSONField(default=_uncovered, blank=True)
+    price_levels = models.JSONField(default=dict, blank=True)
+    sme_threshold = models.BigIntegerField(null=True, blank=True)
+    lt_threshold = models.BigIntegerField(null=True, blank=True)
+    sme_cut_off = models.FloatField(null=True, blank=True)
+    sme_strategy = models.CharField(max_length=20, choices=Strategy, default=Strategy.EXPECTED)
+    lt_strategy = models.CharField(max_length=20, choices=Strategy, default=Strategy.EXPECTED)
+    sme_capacity = models.PositiveIntegerField(default=100)
+    lt_capacity = models.PositiveIntegerField(default=25)
+    random_share = models.FloatField(default=0.05)
+    expiry_years = models.PositiveSmallIntegerField(default=5)
+    quiet_months = models.PositiveSmallIntegerField(default=6)
+    idle_minutes = models.PositiveSmallIntegerField(default=30)
+    draw_secret = models.CharField(max_length=64, default=_draw_secret)
+    synthetic = models.BooleanField(default=False)
+
+    @classmethod
+    def current(cls) -> "Policy":
+        return cls.objects.get_or_create(pk=1)[0]
+
+    @property
+    def currency(self) -> Currency:
+        return Currency(self.currency_code)
+
+    def for_segment(self, segment: str, setting: str) -> Any:
+        return getattr(self, f"{segment.lower()}_{setting}")
+
+
+class Event(models.Model):
+    """Who did what. Database triggers refuse to change or delete a row."""
+
+    at = models.DateTimeField(default=timezone.now)
+    actor = models.CharField(max_length=150, db_index=True)
+    action = models.CharField(max_length=40, db_index=True)
+    subject = models.CharField(max_length=200, blank=True, db_index=True)
+    detail = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+
+class Chunk(models.Model):
+    """A piece of a stored file. Files live in the database, so workers need no shared disk."""
+
+    key = models.CharField(max_length=100)
+    position = models.PositiveIntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["key", "position"], name="chunk_once")]

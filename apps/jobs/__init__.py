@@ -1,0 +1,1 @@
+"""One job row, one runner. Each app registers its jobs in `ready()`."""
