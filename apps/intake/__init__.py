@@ -1,0 +1,1 @@
+"""Files and SQL sources in: read, map, check, load."""

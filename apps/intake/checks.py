@@ -1,0 +1,207 @@
+"""Checks plain cells and gives them their types. Files, queries and the endpoint all come here."""
+
+import re
+from collections.abc import Callable, Mapping
+from datetime import date, timedelta
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from apps.core.columns import days, filled, floats, numbers
+from apps.core.money import WHOLE_DIGITS, Currency
+from apps.intake import codes, fields
+from apps.intake.amounts import NUMBER, as_minor_units
+from apps.intake.faults import Faults
+
+FIRST_YEAR = 1950
+MOST_AUDIT_YEARS = 30
+LARGEST_INDICATOR = 1e18
+_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f]")
+
+
+class Invalid(ValueError):
+    pass
+
+
+def _text(text: str, longest: int) -> str | None:
+    text = " ".join(text.split())
+    if len(text) > longest:
+        raise Invalid(f"is longer than {longest} characters")
+    if _UNPRINTABLE.search(text):
+        raise Invalid("holds a control character")
+    return text or None
+
+
+def _tax_number(text: str) -> str | None:
+    if codes.SHORTENED.fullmatch(text):
+        raise Invalid(
+            "is a tax number that a spreadsheet shortened, and its digits are lost; "
+            "export it again with the column formatted as Text"
+        )
+    return _text(text, 40)
+
+
+def _whole(text: str, low: int, high: int, what: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 10 and low <= int(text) <= high):
+        raise Invalid(f"is not {what} from {low} to {high}")
+    return int(text)
+
+
+def _year(text: str) -> int:
+    return _whole(text, FIRST_YEAR, date.today().year + 1, "a year")
+
+
+def _day(text: str) -> date:
+    try:
+        day = date.fromisoformat(text)
+    except ValueError:
+        raise Invalid("is not a date, such as 2024-03-31") from None
+    if day.year < FIRST_YEAR:
+        raise Invalid(f"is before {FIRST_YEAR}")
+    if day > date.today() + timedelta(days=1):
+        raise Invalid("is in the future")
+    return day
+
+
+def _one_of(*allowed: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        for choice in allowed:
+            if choice.casefold() == text.strip().casefold():
+                return choice
+        raise Invalid(f"is not {', '.join(allowed[:-1])} or {allowed[-1]}")
+
+    return parse
+
+
+PARSERS: dict[str, tuple[Callable[[str], Any], pa.DataType]] = {
+    "tin": (_tax_number, pa.string()),
+    "name": (partial(_text, longest=300), pa.string()),
+    "office": (partial(_text, longest=100), pa.string()),
+    **dict.fromkeys(
+        ("activity_code", "sector", "case_no"), (partial(_text, longest=60), pa.string())
+    ),
+    **dict.fromkeys(fields.YEARS, (_year, pa.int64())),
+    **dict.fromkeys(fields.DATES, (_day, pa.date32())),
+    "version": (partial(_whole, low=0, high=999_999, what="a whole number"), pa.int64()),
+    "segment": (_one_of("SME", "LT"), pa.string()),
+    "status": (_one_of("active", "inactive", "exempt"), pa.string()),
+    "source": (_one_of("model", "officer", "random"), pa.string()),
+    "amount_is": (_one_of("total", "yearly"), pa.string()),
+}
+
+
+def _parse(name: str, text: pa.Array, faults: Faults) -> pa.Array:
+    parser, kind = PARSERS[name]
+    encoded = text.dictionary_encode()
+    values: list[Any] = []
+    causes: dict[str, list[int]] = {}
+    for cell in encoded.dictionary.to_pylist():
+        try:
+            values.append(parser(cell))
+        except Invalid as invalid:
+            causes.setdefault(str(invalid), []).append(len(values))
+            values.append(None)
+    for cause, positions in causes.items():
+        faults.add(np.isin(floats(encoded.indices), positions), name, cause)
+    return pa.array(values, kind).take(encoded.indices)
+
+
+def _as_floats(text: pa.Array) -> pa.Array:
+    values = pc.if_else(pc.match_substring_regex(text, NUMBER), text, None).cast(pa.float64())
+    return pc.add(pc.if_else(pc.less(pc.abs(values), LARGEST_INDICATOR), values, None), 0.0)
+
+
+def _numbers(
+    cells: Mapping[str, pa.Array],
+    convert: Callable[[pa.Array], pa.Array],
+    limit: str,
+    faults: Faults,
+) -> dict[str, pa.Array]:
+    """Short columns are converted end to end in one call, which keeps a single filing quick."""
+    converted: dict[str, pa.Array] = {}
+    names = list(cells)
+    rows = len(cells[names[0]]) if names else 0
+    at_once = max(1, 100_000 // max(rows, 1))
+    for start in range(0, len(names), at_once):
+        group = names[start : start + at_once]
+        text = pa.concat_arrays([cells[name] for name in group])
+        values = convert(text)
+        converted |= {name: values.slice(at * rows, rows) for at, name in enumerate(group)}
+        if values.null_count > text.null_count:
+            bad = (filled(text) & ~filled(values)).reshape(len(group), rows)
+            numeric = numbers(pc.match_substring_regex(text, NUMBER).fill_null(False)).reshape(
+                bad.shape
+            )
+            for at, name in enumerate(group):
+                faults.add(bad[at] & numeric[at], name, f"is too large: the limit is {limit}")
+                faults.add(bad[at] & ~numeric[at], name, "is not a number")
+    return converted
+
+
+def _check_outcomes(columns: dict[str, pa.Array], faults: Faults) -> None:
+    year, first, last = (columns[name] for name in ("fiscal_year", "first_year", "last_year"))
+    faults.add(~filled(year) & ~filled(first) & ~filled(last), "fiscal_year", "is empty")
+    for name, other in (("first_year", last), ("last_year", first)):
+        faults.add(~filled(columns[name]) & filled(other), name, "is empty, but its pair is not")
+    span = floats(last) - floats(first)
+    faults.add(span < 0, "last_year", "is before first_year")
+    faults.add(
+        span >= MOST_AUDIT_YEARS, "last_year", f"makes an audit of over {MOST_AUDIT_YEARS} years"
+    )
+    outside = (floats(year) < floats(first)) | (floats(year) > floats(last))
+    faults.add(outside, "fiscal_year", "is not between first_year and last_year")
+    faults.add(
+        filled(year) & (span > 0),
+        "fiscal_year",
+        "stands beside a span of years; give one or the other",
+    )
+    columns["first_year"], columns["last_year"] = pc.coalesce(first, year), pc.coalesce(last, year)
+
+    opened, closed = days(columns["opened_on"]), days(columns["closed_on"])
+    faults.add(np.isnan(opened) & np.isnan(closed), "closed_on", "is empty, and so is opened_on")
+    faults.add(closed < opened, "closed_on", "is before opened_on")
+    difference = pc.subtract(columns["tax_after"], columns["tax_before"])
+    columns["recovery"] = pc.coalesce(columns["recovery"], difference)
+    faults.add(
+        ~np.isnan(closed) & ~filled(columns["recovery"]),
+        "recovery",
+        "is empty: a closed audit needs a recovery (0 if it found nothing), or tax_before and tax_after",
+    )
+    hours = floats(columns["hours"])
+    faults.add((hours < 0) | (hours > 1e6), "hours", "is not from 0 to 1,000,000")
+
+
+def _type_of(name: str) -> pa.DataType:
+    return (
+        PARSERS[name][1]
+        if name in PARSERS
+        else pa.int64()
+        if name in fields.AMOUNTS
+        else pa.float64()
+    )
+
+
+def check(
+    kind: str, cells: Mapping[str, pa.Array], rows: int, currency: Currency, faults: Faults
+) -> pa.Table:
+    """All of our columns for that kind of record, then any indicators. A bad cell is null."""
+    typed = {name: _parse(name, text, faults) for name, text in cells.items() if name in PARSERS}
+    amounts = {name: text for name, text in cells.items() if name in fields.AMOUNTS}
+    typed |= _numbers(
+        amounts, partial(as_minor_units, currency=currency), f"{WHOLE_DIGITS} digits", faults
+    )
+    typed |= _numbers(
+        {n: text for n, text in cells.items() if n not in typed}, _as_floats, "18 digits", faults
+    )
+    columns = {
+        name: typed.pop(name) if name in typed else pa.nulls(rows, _type_of(name))
+        for name in fields.COLUMNS[kind]
+    }
+    for name in ("tin", "fiscal_year") if kind == "declarations" else ("tin",):
+        faults.add(~filled(columns[name]), name, "is empty")
+    if kind == "outcomes":
+        _check_outcomes(columns, faults)
+    return pa.table(columns | typed)

@@ -1,0 +1,150 @@
+"""Reads CSV with a comma, semicolon, tab or bar between its cells."""
+
+import csv
+import io
+from itertools import islice
+from typing import Any
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from apps.core.errors import Refusal
+from apps.intake import limits
+from apps.intake.sheets import (
+    HEADER_SEARCH_ROWS,
+    Cells,
+    Recognises,
+    Sheet,
+    find_header,
+    header_merit,
+    tidy_header,
+)
+
+DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
+HEAD_CHARACTERS = 1_000_000
+csv.field_size_limit(HEAD_CHARACTERS + 1)
+
+
+def decode(name: str, data: bytes, code_page: str) -> tuple[str, str]:
+    """The text, and the encoding that it was in."""
+    readings = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", code_page], threshold=100, preemptive_behaviour=False
+    )
+    # Bytes that are valid UTF-8 are UTF-8, however odd their text looks.
+    reading = max(readings, key=lambda each: "utf_8" in each.could_be_from_charset, default=None)
+    if reading is None:
+        raise Refusal(
+            f'{name} is not text in UTF-8, UTF-16 or {code_page}. Set encoding = "…" in a mapping.'
+        )
+    return str(reading), reading.encoding.replace("_", "-")
+
+
+def _head(text: str, delimiter: str) -> tuple[list[list[str]], list[int]]:
+    """The first rows, and where in the text each ends."""
+    stream = io.StringIO(text[:HEAD_CHARACTERS], newline="")
+    rows, ends = [], []
+    for row in islice(
+        csv.reader(iter(stream.readline, ""), delimiter=delimiter), HEADER_SEARCH_ROWS
+    ):
+        rows.append(row)
+        ends.append(stream.tell())
+    return rows, ends
+
+
+def _parse(
+    name: str, body: bytes, delimiter: str, width: int
+) -> tuple[pa.Table, dict[int, list[str]]]:
+    """The rows of the header's width, and the others by their position."""
+    ragged: dict[int, list[str]] = {}
+
+    def set_aside(row: Any) -> str:
+        ragged[row.number - 1] = next(
+            csv.reader([row.text[:HEAD_CHARACTERS]], delimiter=delimiter), []
+        )
+        return "skip"
+
+    schema = pa.schema([(str(position), pa.string()) for position in range(width)])
+    if not body.strip():
+        return schema.empty_table(), ragged
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(body),
+            pyarrow.csv.ReadOptions(
+                column_names=schema.names, use_threads=False, block_size=1 << 24
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=schema, null_values=[""], strings_can_be_null=True
+            ),
+        )
+    except pa.ArrowInvalid:
+        raise Refusal(
+            f"{name} cannot be split into rows. Look for a quotation mark that is never closed."
+        ) from None
+    return table, ragged
+
+
+def _restore(table: pa.Table, ragged: dict[int, list[str]]) -> tuple[pa.Table, dict[int, str]]:
+    """Put the ragged rows back in their places, and say what is wrong with those that hold data."""
+    width, causes = table.num_columns, {}
+    for position, row in ragged.items():
+        if len(row) < width or any(cell.strip() for cell in row[width:]):
+            causes[position] = (
+                f"has {len(row)} cells where the header has {width}, "
+                "so its figures may be in the wrong columns"
+            )
+    padded = [[cell or None for cell in [*row, *[""] * width][:width]] for row in ragged.values()]
+    extra = pa.table(
+        [pa.array(cells, pa.string()) for cells in zip(*padded, strict=True)], table.column_names
+    )
+    regular = np.setdiff1d(np.arange(len(table) + len(extra)), list(ragged))
+    return pa.concat_tables([table, extra]).take(np.argsort([*regular, *ragged])), causes
+
+
+def read_text(name: str, data: bytes, code_page: str, recognises: Recognises) -> Sheet:
+    limits.require(
+        name,
+        "lines",
+        max(data.count(b"\n"), data.count(b"\r")) - 1,
+        limits.ROWS + HEADER_SEARCH_ROWS,
+    )
+    text, encoding = decode(name, data, code_page)
+    if "\0" in text[:HEAD_CHARACTERS]:
+        raise Refusal(
+            f"{name} is not a CSV, XLSX, XLS, ODS or Parquet file, or is UTF-16 without its byte-order mark."
+        )
+    text = text.removesuffix("\x1a")
+    heads = {delimiter: _head(text, delimiter) for delimiter in DELIMITERS}
+    if not text.strip():
+        raise Refusal(f"{name} is empty.")
+    starts = {delimiter: find_header(rows, recognises) for delimiter, (rows, _) in heads.items()}
+    delimiter = max(heads, key=lambda each: header_merit(heads[each][0][starts[each]], recognises))
+    rows, ends = heads[delimiter]
+    start = starts[delimiter]
+    headers = [tidy_header(cell) for cell in rows[start]]
+    limits.require_shape(name, text.count("\n") - start - 1, len(headers))
+    body = text[ends[start] :].encode()
+    del text
+    table, ragged = _parse(name, body, delimiter, max(len(headers), 1))
+    causes: dict[int, str] = {}
+    if ragged:
+        table, causes = _restore(table, ragged)
+    return Sheet(
+        name=name,
+        headers=headers,
+        columns=[Cells(column.combine_chunks()) for column in table.columns[: len(headers)]],
+        row_numbers=np.arange(len(table)) + start + 2,
+        how={
+            "format": f"CSV with {DELIMITERS[delimiter]}s",
+            "encoding": encoding,
+            "header row": str(start + 1),
+        },
+        misshapen={position + start + 2: cause for position, cause in causes.items()},
+    )

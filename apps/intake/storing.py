@@ -1,0 +1,148 @@
+"""Writes a checked load: out of sight in short transactions, then published in one."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from django.db import IntegrityError, connection
+
+from apps.core import bulk, events
+from apps.core.columns import filled, numbers, whole
+from apps.core.deleting import delete_in_turns
+from apps.core.models import Office
+from apps.intake.known import DETAILS, Known
+from apps.intake.load import Load
+from apps.jobs.runner import Run
+from apps.planning.progress import follow_audits
+from apps.register.models import Audit, Batch, Change, Declaration, Taxpayer, TaxpayerEdit
+from apps.scoring.models import Sheet
+from veritas_ml.arrays import Array
+
+TAXPAYER_FIELDS = [f"{name}_id" if name == "office" else name for name in DETAILS]
+Edit = tuple[
+    int, dict[str, Any], dict[str, Any]
+]  # a taxpayer's id, and its fields before and after
+
+
+def office_ids(names: Iterable[str]) -> dict[str, int | None]:
+    """Each name's office, whatever its case. Unknown offices are created."""
+    wanted = sorted(set(names) - {""})
+    stored = dict(Office.objects.values_list("name", "pk")) if wanted else {}
+    return {"": None} | {name: stored.get(name) or Office.named(name)[0].pk for name in wanted}
+
+
+def taxpayer_table(known: Known, positions: Array, details: dict[str, Array]) -> pa.Table:
+    offices = details["office"][positions].tolist()
+    ids = office_ids(offices)
+    columns = {
+        name: pa.array(details[name][positions], pa.string())
+        for name in DETAILS
+        if name != "office"
+    }
+    return pa.table(
+        {
+            "tin": known.tins.take(positions),
+            "office_id": pa.array(map(ids.get, offices), pa.int64()),
+            **columns,
+        }
+    )
+
+
+def edits_of(load: Load) -> list[Edit]:
+    known = load.known
+    positions = np.flatnonzero(load.touched & (known.id >= 0) & (known.changed | ~known.visible))
+    if not len(positions):
+        return []
+    before, after = (
+        taxpayer_table(known, positions, details).select(TAXPAYER_FIELDS).to_pylist()
+        for details in (known.details, known.updated)
+    )
+    return list(zip(known.id[positions].tolist(), before, after, strict=True))
+
+
+def apply_edits(changes: Iterable[tuple[int, dict[str, Any]]]) -> None:
+    assignments = ", ".join(f"{name} = %s" for name in TAXPAYER_FIELDS)
+    if rows := [[*(fields[name] for name in TAXPAYER_FIELDS), pk] for pk, fields in changes]:
+        with connection.cursor() as cursor:
+            cursor.executemany(
+                f"UPDATE {Taxpayer._meta.db_table} SET {assignments} WHERE id = %s", rows
+            )
+
+
+def _with_batch(table: pa.Table, batch: Batch) -> pa.Table:
+    return table.append_column("batch_id", pa.repeat(batch.pk, len(table)))
+
+
+def _insert_taxpayers(run: Run, load: Load, batch: Batch) -> Array:
+    """Every taxpayer's id, once the new ones are stored."""
+    ids = load.known.id.copy()
+    while len(new := np.flatnonzero(load.touched & (ids < 0))):
+        table = _with_batch(taxpayer_table(load.known, new, load.known.updated), batch)
+        clash = None
+        try:
+            for _ in bulk.insert_in_turns(Taxpayer, table):
+                run.progress(0.5, "Storing taxpayers")
+        except IntegrityError as error:  # the portal has just filed for one of them
+            clash = error
+        stored = Taxpayer.objects.filter(pk__gt=load.known.id.max())
+        found = bulk.read(
+            Taxpayer.objects.all() if clash else stored, id=pa.int64(), tin=pa.string()
+        )
+        own = found["id"].take(pc.index_in(table["tin"], whole(found["tin"])))
+        if clash and not filled(own).any():
+            raise clash
+        ids[new] = numbers(own.fill_null(-1))
+    return ids
+
+
+def discard_unfinished() -> None:
+    """Remove what interrupted imports left. Only one import runs at a time, so none is at work."""
+    for batch in Batch.objects.filter(state=Batch.State.LOADING):
+        for related in (batch.declarations, batch.audits, batch.edits, batch.taxpayers):
+            delete_in_turns(related.all())
+        batch.delete()
+
+
+def store(run: Run, load: Load, name: str) -> Batch:
+    """The batch's summary is the job's result."""
+    batch = Batch.objects.create(
+        kind=load.kind, name=name[:500], summary=run.result, created_by=run.user
+    )
+    known, edits = load.known, edits_of(load)
+    ids = _insert_taxpayers(run, load, batch)
+    if len(load.records):
+        records = _with_batch(
+            load.records.append_column("taxpayer_id", pa.array(ids[load.owner])), batch
+        )
+        for done in bulk.insert_in_turns(
+            Declaration if load.kind == "declarations" else Audit, records
+        ):
+            run.progress(0.55 + 0.4 * done / len(records), f"Storing {load.kind}")
+    history = [
+        {"taxpayer_id": pk, "before": json.dumps(before), "after": json.dumps(after)}
+        for pk, before, after in edits
+    ]
+    for _ in (
+        bulk.insert_in_turns(TaxpayerEdit, _with_batch(pa.Table.from_pylist(history), batch))
+        if history
+        else ()
+    ):
+        run.progress(0.95, "Storing taxpayers")
+
+    if Sheet.objects.live().exists() and not run.job.foreground:
+        run.then("score")
+    with run.publishing():
+        apply_edits((pk, after) for pk, _, after in edits)
+        if np.any(load.touched & (known.id >= 0) & ~known.visible):
+            withdrawn = Taxpayer.objects.filter(batch__state=Batch.State.WITHDRAWN)
+            withdrawn.filter(pk__in=batch.edits.values("taxpayer")).update(batch=batch)
+        Batch.objects.filter(pk=batch.pk).update(state=Batch.State.PUBLISHED)
+        Change.objects.create(batch=batch)
+        if load.kind == "outcomes":
+            follow_audits(taxpayer__in=batch.audits.values("taxpayer"))
+        events.record(run.user, "import", f"import {batch.pk}", f"{load.kind}: {name}")
+        run.result["batch"] = batch.pk
+    return batch

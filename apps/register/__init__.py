@@ -1,0 +1,1 @@
+"""Taxpayers, declarations and audit outcomes."""

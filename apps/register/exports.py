@@ -1,0 +1,77 @@
+"""The register in our own column names, ready to be imported again."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from django.db.models import F
+
+from apps.core import bulk, tables
+from apps.core.columns import numbers
+from apps.core.models import Policy
+from apps.register import reader
+from apps.register.models import Taxpayer
+from veritas_ml.accounts import ACCOUNTS
+
+
+def _taxpayers() -> pa.Table:
+    published = Taxpayer.objects.published().annotate(office_name=F("office__name"))
+    texts = ("tin", "name", "segment", "activity_code", "office_name", "status")
+    table = bulk.read(published, id=pa.int64(), **dict.fromkeys(texts, pa.string()))
+    return table.rename_columns({"office_name": "office"})
+
+
+def owners(firm_ids: Any) -> pa.Table:
+    """The taxpayer of each row."""
+    taxpayers = _taxpayers()
+    return taxpayers.take(pc.index_in(firm_ids, taxpayers["id"].combine_chunks()))
+
+
+def taxpayers() -> pa.Table:
+    return _taxpayers().drop_columns("id").sort_by("tin")
+
+
+def declarations(
+    policy: Policy, year: int | None = None, *, all_versions: bool = False
+) -> pa.Table:
+    stored = reader.declaration_table(**({"fiscal_year": year} if year else {}))
+    if not all_versions:
+        stored = stored.filter(reader.is_current(stored))
+    owner, indicators = owners(stored["taxpayer_id"]), reader.indicator_table(stored["indicators"])
+    columns = {
+        "tin": owner["tin"],
+        "fiscal_year": stored["fiscal_year"],
+        "segment": stored["segment"],
+        "name": owner["name"],
+        "activity_code": stored["activity_code"],
+        "sector": stored["sector"],
+        "office": owner["office"],
+        "filed_on": stored["filed_on"],
+        "version": stored["number"],
+        **{name: tables.exact_amounts(stored[name], policy.currency) for name in ACCOUNTS},
+        **{name: indicators[name] for name in indicators.column_names},
+    }
+    return pa.table(columns).sort_by("tin")
+
+
+def outcomes(policy: Policy, year: int | None = None) -> pa.Table:
+    stored = reader.in_force(reader.audit_table())
+    if year:
+        stored = stored.filter((pc.field("first_year") <= year) & (pc.field("last_year") >= year))
+    single = numbers(stored["first_year"]) == numbers(stored["last_year"])
+    columns = {
+        "tin": owners(stored["taxpayer_id"])["tin"],
+        "fiscal_year": pc.if_else(single, stored["first_year"], None),
+        "first_year": pc.if_else(single, None, stored["first_year"]),
+        "last_year": pc.if_else(single, None, stored["last_year"]),
+        "opened_on": stored["opened_on"],
+        "closed_on": stored["closed_on"],
+        **{
+            name: tables.exact_amounts(stored[name], policy.currency)
+            for name in reader.AUDIT_AMOUNTS
+        },
+        "amount_is": pa.array(np.where(single, "yearly", "total").tolist(), pa.string()),
+        **{name: stored[name] for name in ("hours", "case_no", "source")},
+    }
+    return pa.table(columns).sort_by("tin")
