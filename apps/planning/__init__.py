@@ -1,0 +1,1 @@
+"""Eligibility, referrals and dismissals, and audit plans from draft to closed case."""

@@ -1,0 +1,120 @@
+"""The list that a brief gives, and its forecast. Plans and what-ifs are both made here."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from apps.core.models import Policy
+from apps.planning.brief import Brief
+from apps.planning.eligibility import Pool, find_pool
+from apps.scoring.loading import active_set, segment_reading
+from veritas_ml.recovery import Forecast, Reading
+from veritas_ml.selection import EVERY_OFFICE, Candidates, Chosen, Draw, Quotas, choose, draw_random
+
+
+@dataclass(frozen=True)
+class Outlook:
+    brief: Brief  # with every default filled in
+    pool: Pool
+    reading: Reading
+    chosen: Chosen
+
+    @cached_property
+    def cases(self) -> Candidates:
+        return self.pool.candidates.take(self.chosen.position)
+
+    @cached_property
+    def forecast(self) -> Forecast:
+        return self.reading.spread.forecast(self.cases.chance, self.cases.amount)
+
+    @property
+    def is_short(self) -> bool:
+        """Whether capacity is left over for want of qualifying cases."""
+        return self.chosen.unused >= float(self.pool.candidates.cost.max(initial=1))
+
+    @property
+    def counts(self) -> dict[str, object]:
+        return {
+            "eligible": len(self.pool.candidates),
+            "qualifying": self.chosen.qualifying,
+            "dismissed": int(self.pool.candidates.dismissed.sum()),
+            "left_out": self.pool.left_out,
+            "hours_a_year": self.pool.hours_a_year,
+        }
+
+    def figures(self) -> dict[str, object]:
+        cases, forecast, following = self.cases, self.forecast, self.chosen.next_position
+        sectors, counts = np.unique(cases.sector.astype(str), return_counts=True)
+        return {
+            "strategy": self.brief.strategy,
+            "threshold": self.reading.threshold,
+            "capacity": self.brief.capacity,
+            "qualifying": self.chosen.qualifying,
+            "selected": len(cases),
+            "expected_recovery": round(forecast.expected, 2),
+            "low": round(forecast.low, 2),
+            "high": round(forecast.high, 2),
+            "yield_per_audit": round(forecast.expected / len(cases), 2) if len(cases) else None,
+            "no_change_rate": round(1 - float(cases.chance.mean()), 4) if len(cases) else None,
+            "next_audit": None
+            if following is None
+            else round(float(self.pool.candidates.expected[following]), 2),
+            "sectors": dict(zip(sectors.tolist(), counts.tolist(), strict=True)),
+        }
+
+
+class Planner:
+    """Reads a brief's pool once, for as many thresholds, strategies and capacities as are tried."""
+
+    def __init__(self, brief: Brief, seed: int | None = None) -> None:
+        self.policy, self.model_set = Policy.current(), active_set()
+        reading = segment_reading(self.model_set, brief.segment, self.policy, brief.threshold)
+        self.brief = replace(
+            brief,
+            strategy=brief.strategy or self.policy.for_segment(brief.segment, "strategy"),
+            threshold=reading.threshold,
+            random_share=self.policy.random_share
+            if brief.random_share is None
+            else brief.random_share,
+            capacity=sum(brief.office_capacity.values())
+            if brief.office_capacity
+            else brief.capacity,
+        )
+        self.reading, self.seed = reading, brief.secret_seed(self.policy) if seed is None else seed
+        self.pool = find_pool(brief, self.model_set, self.policy)
+        self._draws: dict[float, Draw] = {}
+
+    def outlook(
+        self,
+        strategy: str | None = None,
+        threshold: float | None = None,
+        capacity: float | None = None,
+    ) -> Outlook:
+        changes = {"strategy": strategy, "threshold": threshold, "capacity": capacity}
+        brief = replace(
+            self.brief, **{name: value for name, value in changes.items() if value is not None}
+        )  # type: ignore[arg-type]
+        assert (
+            brief.strategy is not None
+            and brief.threshold is not None
+            and brief.random_share is not None
+        )
+        room = {int(office): own for office, own in brief.office_capacity.items()} or {
+            EVERY_OFFICE: brief.capacity
+        }
+        if brief.capacity not in self._draws:
+            self._draws[brief.capacity] = draw_random(
+                self.pool.candidates, room, brief.random_share, self.seed
+            )
+        reading = replace(self.reading, threshold=brief.threshold)
+        chosen = choose(
+            self.pool.candidates,
+            strategy=brief.strategy,
+            reading=reading,
+            capacity=room,
+            draw=self._draws[brief.capacity],
+            quotas=Quotas(brief.least, brief.most),
+            fill=brief.fill,
+        )
+        return Outlook(brief, self.pool, reading, chosen)

@@ -1,0 +1,1 @@
+"""Model sets, training and scoring jobs, and stored scores."""

@@ -1,0 +1,73 @@
+"""The back-test job."""
+
+from dataclasses import asdict
+from typing import Any
+
+from apps.core import files
+from apps.core.errors import Refusal
+from apps.core.models import Policy
+from apps.jobs.parts import run_parts
+from apps.jobs.runner import Run
+from apps.scoring.history import entered_prices, read_history
+from apps.scoring.models import Backtest, ModelSet
+from apps.scoring.training import one_blas_thread, options_of
+from veritas_ml import backtest as ml
+from veritas_ml.metrics import CURVE_GRID
+from veritas_ml.storage import pack, unpack
+from veritas_ml.timeline import audited_rows
+
+
+def backtest_part(
+    run: Run, register: str, segment: str, year: int, options: dict[str, Any]
+) -> None:
+    known = unpack(files.get(register))
+    with one_blas_thread():
+        replay = ml.replay(
+            known,
+            audited_rows(known),
+            segment,
+            year,
+            options_of(options),
+            entered_prices(Policy.current()),
+        )
+    files.put(key := run.scratch_key("replay"), pack(replay))
+    run.result["key"] = key
+
+
+def backtest(run: Run, seed: int | None = None) -> None:
+    """It trains as the active model set was trained."""
+    policy, active = Policy.current(), ModelSet.active()
+    options = asdict(
+        options_of((active.options if active else {}) | ({} if seed is None else {"seed": seed}))
+    )
+    run.progress(0.02, "Reading the audits")
+    register = read_history(policy).register
+    testable, skipped = ml.testable_years(audited_rows(register))
+    if not testable:
+        raise Refusal(
+            "No year can be back-tested. A year needs enough audits closed before it to train on, "
+            f"and {ml.FEWEST_TEST_ROWS} audited declarations of its own."
+        )
+    files.put(key := run.scratch_key("register"), pack(register))
+    parts = [
+        {"register": key, "segment": segment, "year": year, "options": options}
+        for segment, year in testable
+    ]
+    with one_blas_thread():
+        results = run_parts(run, "backtest_part", parts, "Replaying past years", (0.05, 0.9))
+    replays = [unpack(files.get(result["key"])) for result in results]
+    run.progress(0.92, "Drawing the intervals")
+    summary = {
+        "synthetic": policy.synthetic,
+        "curve_grid": CURVE_GRID.tolist(),
+        "skipped": skipped,
+        "segments": {
+            segment: ml.summarise([each for each in replays if each.segment == segment])
+            for segment in dict(testable)
+        },
+    }
+    packed = pack(replays)
+    with run.publishing():
+        stored = Backtest.objects.create(summary=summary)
+        files.put(stored.file_key, packed)
+        run.result["backtest"] = stored.pk

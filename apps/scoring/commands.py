@@ -1,0 +1,28 @@
+"""Commands that read scores, and so bring them up to date first."""
+
+from typing import Any
+
+from apps.jobs.commands import JobCommand
+from apps.register.models import Change
+from apps.scoring.models import ModelSet
+
+
+class ScoringCommand(JobCommand):
+    def refresh_scores(self) -> None:
+        if Change.objects.exists() and ModelSet.active():
+            self.report_scoring(self.run_job("score"))
+
+    def report_scoring(self, result: dict[str, Any]) -> None:
+        model_set = ModelSet.objects.get(pk=result["model_set"])
+        if not (result["scored"] or result["not_covered"] or result["no_model"]):
+            self.say(f"Nothing has changed: model set {model_set.pk}'s scores are up to date.")
+            return
+        self.say(f"Scored {result['scored']:,} declarations with model set {model_set.pk}.")
+        if result["not_covered"]:
+            self.say(
+                f"{result['not_covered']:,} are not covered: banks and insurers file other statements."
+            )
+        if result["no_model"]:
+            self.say(
+                f"{result['no_model']:,} have no model. {' '.join(model_set.report['not_scored'].values())}"
+            )

@@ -1,0 +1,130 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from apps.core.commands import bounded, text_table
+from apps.core.errors import Refusal
+from apps.scoring.commands import ScoringCommand
+from apps.scoring.models import ModelSet
+
+MEASURES = ("accuracy", "precision", "recall", "f1", "auc", "brier")
+
+
+class Command(ScoringCommand):
+    help = "List model sets, show one beside the active one, promote it, or roll back."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "action", nargs="?", default="list", choices=["list", "show", "promote", "rollback"]
+        )
+        parser.add_argument(
+            "number", nargs="?", type=bounded(int, 1, 10**9), help="by default the newest"
+        )
+        parser.add_argument(
+            "--accept-leaks",
+            action="store_true",
+            help="promote although a column gives the answer away",
+        )
+        self.add_json(parser)
+
+    def run(self, **options: Any) -> None:
+        from apps.scoring.promotion import previous_set, promotion
+
+        if options["action"] == "list":
+            self._list(options["json"])
+            return
+        sets = (
+            ModelSet.objects.filter(pk=options["number"])
+            if options["number"]
+            else ModelSet.objects.all()
+        )
+        model_set = previous_set() if options["action"] == "rollback" else sets.first()
+        if model_set is None:
+            raise Refusal("There is no such model set. `veritas models` lists them.")
+        if options["action"] == "show":
+            self._show(model_set, options["json"])
+        else:
+            self.report_scoring(
+                self.run_job("score", promotion(model_set, accept_leaks=options["accept_leaks"]))
+            )
+            self.say(f"Model set {model_set.pk} is active.")
+
+    def _list(self, as_json: bool) -> None:
+        active = ModelSet.active()
+        rows = [
+            {
+                "model_set": each.pk,
+                "trained": f"{each.created_at:%Y-%m-%d %H:%M}",
+                "state": "active"
+                if each == active
+                else "retired"
+                if each.activated_at
+                else "candidate",
+                **{
+                    f"{name} auc": round(own["auc"], 3)
+                    if (own := each.report["segments"].get(name))
+                    else None
+                    for name in ("SME", "LT")
+                },
+            }
+            for each in ModelSet.objects.all()
+        ]
+        if as_json:
+            self.print_json({"model_sets": rows})
+        elif rows:
+            self.stdout.write(
+                text_table(list(rows[0]), [[value or "" for value in row.values()] for row in rows])
+            )
+        else:
+            self.say("There is no model set yet. `veritas train` makes one.")
+
+    def _show(self, model_set: ModelSet, as_json: bool) -> None:
+        from apps.scoring.monitoring import drift
+        from apps.scoring.promotion import leak_warnings
+
+        drifts, active = drift(model_set), ModelSet.active()
+        if as_json:
+            self.print_json(
+                {
+                    "model_set": model_set.pk,
+                    "options": model_set.options,
+                    **model_set.report,
+                    "drift": drifts,
+                }
+            )
+            return
+        for segment, own in model_set.report["segments"].items():
+            columns = {f"Set {model_set.pk}": (own, "model"), "Trivial": (own, "baseline")}
+            if active and active != model_set and segment in active.report["segments"]:
+                columns[f"Active set {active.pk}"] = (active.report["segments"][segment], "model")
+            question = "finding" if segment == "SME" else "above_threshold"
+            rows = [
+                [
+                    name,
+                    *(
+                        f"{report['questions'][question][side][name]:.3f}"
+                        for report, side in columns.values()
+                    ),
+                ]
+                for name in MEASURES
+            ]
+            rows += [
+                [
+                    name,
+                    *(f"{report['money'][side][name]:,.0f}" for report, side in columns.values()),
+                ]
+                for name in ("mae", "rmse")
+            ]
+            self.stdout.write(
+                text_table([f"{segment}: {question.replace('_', ' ')}", *columns], rows)
+            )
+            for trial in own["sectors"]:
+                choice = "its own model" if trial["used"] else "the pooled model"
+                self.stdout.write(
+                    f"{trial['sector']}: AUC {trial['own_auc']:.3f} alone, {trial['pooled_auc']:.3f} pooled; uses {choice}"
+                )
+            if segment in drifts:
+                self.stdout.write(
+                    f"Features that have drifted since training: {drifts[segment]['drifted']}\n\n"
+                )
+        for warning in leak_warnings(model_set):
+            self.say(warning)

@@ -1,0 +1,126 @@
+from typing import Any, Self
+
+from django.db import models
+from django.utils import timezone
+
+from apps.core.models import Segment, User
+from apps.register.models import Declaration, Taxpayer
+
+
+class ModelSet(models.Model):
+    """A trained set of models. It is never changed or deleted: lists that it ranked rest on it."""
+
+    created_at = models.DateTimeField(default=timezone.now)
+    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    activated_at = models.DateTimeField(null=True)
+    options = models.JSONField()
+    report = models.JSONField()
+    checksum = models.CharField(max_length=64)  # of the stored file
+
+    class Meta:
+        ordering = ["-id"]
+
+    @classmethod
+    def active(cls) -> "ModelSet | None":
+        return cls.objects.filter(sheets__state=Sheet.State.LIVE).defer("report").first()
+
+    @property
+    def file_key(self) -> str:
+        return f"model/{self.pk}"
+
+    @property
+    def leaks(self) -> list[dict[str, Any]]:
+        return [leak for segment in self.report["segments"].values() for leak in segment["leaks"]]
+
+
+class SheetSet(models.QuerySet["Sheet"]):
+    def live(self) -> Self:
+        return self.filter(state=Sheet.State.LIVE)
+
+
+class Sheet(models.Model):
+    """One model set's scores for the whole register. Readers see the one live sheet."""
+
+    class State(models.TextChoices):
+        BUILDING = "building"
+        LIVE = "live"
+        RETIRED = "retired"
+
+    model_set = models.ForeignKey(ModelSet, models.PROTECT, related_name="sheets")
+    state = models.CharField(max_length=10, choices=State, default=State.BUILDING)
+    changed_at = models.DateTimeField(default=timezone.now)
+
+    objects = SheetSet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["state"], condition=models.Q(state="live"), name="one_live_sheet"
+            )
+        ]
+
+
+class ScoreSet(models.QuerySet["Score"]):
+    def live(self) -> Self:
+        """One query finds the sheet and reads it, so a promotion cannot come between the two."""
+        return self.filter(sheet=models.Subquery(Sheet.objects.live().values("pk")[:1]))
+
+
+def _derived(to: type[models.Model], related_name: str = "+") -> Any:
+    """Scores can always be computed again, so they do without constraints that slow writing."""
+    return models.ForeignKey(
+        to, models.DO_NOTHING, db_constraint=False, db_index=False, related_name=related_name
+    )
+
+
+class Score(models.Model):
+    """The score of a declaration's current version. Money is in whole currency units."""
+
+    sheet = _derived(Sheet, "scores")
+    taxpayer = _derived(Taxpayer, "scores")
+    declaration = _derived(Declaration)
+    fiscal_year = models.SmallIntegerField()
+    segment = models.CharField(max_length=3, choices=Segment)
+    sector = models.CharField(max_length=60)
+    size = models.FloatField(null=True)
+    chance = models.FloatField()
+    amount = models.FloatField()
+    expected = models.FloatField()
+    above_threshold = models.FloatField()
+    dual_chance = models.FloatField()
+    revenue_at_risk = models.FloatField()
+    anomaly = models.FloatField()
+    flagged = models.BooleanField()
+    unfamiliar = models.BooleanField()
+    audited = models.BooleanField()
+
+    objects = ScoreSet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["sheet", "taxpayer", "fiscal_year"], name="score_once")
+        ]
+
+
+class Backtest(models.Model):
+    created_at = models.DateTimeField(default=timezone.now)
+    summary = models.JSONField()
+
+    class Meta:
+        ordering = ["-id"]
+
+    @property
+    def file_key(self) -> str:
+        return f"backtest/{self.pk}"
+
+
+class Schedule(models.Model):
+    """Regular retraining: one row."""
+
+    every_days = models.PositiveSmallIntegerField(default=0)  # 0: never
+    promote = models.BooleanField(default=False)
+    last_run = models.DateTimeField(default=timezone.now)
+
+    @classmethod
+    def current(cls) -> "Schedule":
+        return cls.objects.get_or_create(pk=1)[0]

@@ -1,0 +1,46 @@
+"""Drift: how today's newest declarations differ from the newest at a model set's training."""
+
+from typing import Any
+
+import numpy as np
+
+from apps.core.models import Policy
+from apps.scoring.history import read_history
+from apps.scoring.loading import models_of
+from apps.scoring.models import ModelSet
+from veritas_ml.drift import DRIFTED, latest_years
+
+SHOWN = 8
+
+
+def drift(model_set: ModelSet) -> dict[str, Any]:
+    population = read_history(Policy.current(), sample=4_000, audited=False).population()
+    report = {}
+    for model, own in models_of(model_set).covering(population):
+        rows = population.take(own[latest_years(population.year[own])])
+        space, scores = model.space, model.score(rows)
+        # Audit history lengthens with time by itself; that is no change in what firms declare.
+        index = np.where(
+            space.in_group("history"), 0, model.reference.stability(space.matrix(rows))
+        )
+        labels = [feature.label for feature in space.features.values()]
+        report[model.reading.segment] = {
+            "declarations": len(rows),
+            "years": sorted(set(rows.year.tolist())),
+            "drifted": int(np.sum(index > DRIFTED)),
+            "flagged": float(model.reading.flagged(scores.chance, scores.amount).mean()),
+            "unfamiliar": float(scores.unfamiliar.mean()),
+            "at_training": model_set.report["segments"][model.reading.segment]["selection_rates"][
+                "all"
+            ],
+            "features": [
+                {
+                    "name": space.names[at],
+                    "label": labels[at],
+                    "index": float(index[at]),
+                    "drifted": bool(index[at] > DRIFTED),
+                }
+                for at in np.argsort(-index, kind="stable")[:SHOWN]
+            ],
+        }
+    return report

@@ -1,0 +1,129 @@
+"""The scoring job. Readers see one model set's complete scores before it, during it and after."""
+
+from collections import Counter
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+
+from apps.core import bulk, events
+from apps.core.columns import numbers
+from apps.core.deleting import delete_in_turns
+from apps.core.models import Policy
+from apps.jobs.parts import run_parts
+from apps.jobs.runner import Run
+from apps.register import reader
+from apps.register.models import Audit, Change, Declaration, Taxpayer
+from apps.scoring.loading import active_set, models_of
+from apps.scoring.models import ModelSet, Score, Sheet
+from apps.scoring.sheet_rows import score_columns, score_table
+from veritas_ml.timeline import current_rows
+
+FIRMS_IN_ONE_TRANSACTION = 2_000
+FIRMS_IN_A_PART = 10_000
+RETIRED_SHEETS_STAY = timedelta(minutes=5)
+
+
+def _scored(sheet: Sheet, policy: Policy, **firms: Any) -> tuple[pa.Table, dict[str, int]]:
+    register = reader.read_register(policy, **firms)
+    rows = current_rows(register)
+    table = score_table(
+        score_columns(models_of(sheet.model_set), rows, register.audits, policy), sheet.pk
+    )
+    uncovered = int(np.sum(~rows.covered))
+    return table, {
+        "scored": len(table),
+        "not_covered": uncovered,
+        "no_model": len(rows) - len(table) - uncovered,
+    }
+
+
+def score_part(run: Run, sheet: int, first: int, last: int) -> None:
+    firms = {"taxpayer_id__gte": first, "taxpayer_id__lte": last}
+    table, run.result = _scored(Sheet.objects.get(pk=sheet), Policy.current(), **firms)
+    if run.job.attempt > 1:
+        delete_in_turns(Score.objects.filter(sheet=sheet, **firms))
+    for done in bulk.insert_in_turns(Score, table):
+        run.progress(done / len(table), "")
+
+
+def _changed_firms(changes: list[Change]) -> set[int] | None:
+    """None if there are too many to rescore in one transaction."""
+    if any(change.batch_id is None and change.taxpayer_id is None for change in changes):
+        return None
+    firms = {change.taxpayer_id for change in changes if change.taxpayer_id}
+    batches = [change.batch_id for change in changes if change.batch_id]
+    for records in (Declaration.objects, Audit.objects):
+        own = records.filter(batch__in=batches).values_list("taxpayer", flat=True)
+        firms.update(own.distinct()[: FIRMS_IN_ONE_TRANSACTION + 1])
+    return firms if len(firms) <= FIRMS_IN_ONE_TRANSACTION else None
+
+
+def _forget(changes: list[Change]) -> None:
+    for start in range(0, len(changes), 10_000):
+        Change.objects.filter(
+            pk__in=[change.pk for change in changes[start : start + 10_000]]
+        ).delete()
+
+
+def _update_live_sheet(run: Run, changes: list[Change], firms: set[int]) -> None:
+    sheet = Sheet.objects.live().get()
+    own = reader.of_firms(firms)
+    table, counts = _scored(sheet, Policy.current(), **own)
+    write = bulk.prepare_insert(Score, table)
+    with run.publishing():
+        Score.objects.filter(sheet=sheet, **own).delete()
+        write()
+        _forget(changes)
+        run.result.update(counts)
+
+
+def _build_sheet(run: Run, model_set: ModelSet, changes: list[Change], *, promoting: bool) -> None:
+    sheet = Sheet.objects.create(model_set=model_set)
+    ids = np.sort(numbers(bulk.read(Taxpayer.objects.published(), id=pa.int64())["id"]))
+    blocks = np.array_split(ids, max(-(-len(ids) // FIRMS_IN_A_PART), settings.THREADS))
+    parts = [
+        {"sheet": sheet.pk, "first": int(own[0]), "last": int(own[-1])}
+        for own in blocks
+        if len(own)
+    ]
+    totals: Counter[str] = Counter(scored=0, not_covered=0, no_model=0)
+    for counts in run_parts(run, "score_part", parts, "Scoring the register", (0.05, 0.98)):
+        totals.update(counts)
+    with run.publishing():
+        now = timezone.now()
+        Sheet.objects.live().update(state=Sheet.State.RETIRED, changed_at=now)
+        Sheet.objects.filter(pk=sheet.pk).update(state=Sheet.State.LIVE, changed_at=now)
+        _forget(changes)
+        if promoting:
+            ModelSet.objects.filter(pk=model_set.pk).update(activated_at=now)
+            events.record(run.user, "promote", f"model set {model_set.pk}")
+        run.result.update(totals)
+
+
+def discard_sheets(*, unfinished: bool = False) -> None:
+    """Only a scoring job, which runs alone, may ask for the unfinished ones too."""
+    old = Q(state=Sheet.State.RETIRED, changed_at__lt=timezone.now() - RETIRED_SHEETS_STAY)
+    for sheet in Sheet.objects.filter(old | Q(state=Sheet.State.BUILDING) if unfinished else old):
+        delete_in_turns(Score.objects.filter(sheet=sheet))
+        sheet.delete()
+
+
+def score(run: Run, model_set: int | None = None) -> None:
+    """Score what has changed or, given a model set, score everything with it and make it active."""
+    chosen = ModelSet.objects.get(pk=model_set) if model_set else active_set()
+    models_of(chosen)
+    run.result.update(model_set=chosen.pk, scored=0, not_covered=0, no_model=0)
+    discard_sheets(unfinished=True)
+    # Listed before anything is read: a change made from now on stays for the next run.
+    changes = list(Change.objects.all())
+    firms = None if model_set else _changed_firms(changes)
+    if firms is None:
+        _build_sheet(run, chosen, changes, promoting=bool(model_set))
+    elif changes:
+        run.progress(0.1, "Scoring what has changed")
+        _update_live_sheet(run, changes, firms)

@@ -1,0 +1,136 @@
+"""The training job."""
+
+import hashlib
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from apps.core import events, files
+from apps.core.errors import Refusal
+from apps.core.models import Policy
+from apps.jobs.parts import run_parts
+from apps.jobs.runner import Run
+from apps.scoring.history import History, entered_prices, read_history
+from apps.scoring.models import ModelSet, Sheet
+from veritas_ml import model_set as ml
+from veritas_ml import training
+from veritas_ml.accounts import SEGMENTS
+from veritas_ml.features import FIXED_FEATURES
+from veritas_ml.options import TrainingOptions
+from veritas_ml.prices import estimated_index
+from veritas_ml.rates import selection_rates
+from veritas_ml.storage import pack, unpack
+from veritas_ml.study import Study, prepare, shortfall
+from veritas_ml.timeline import audited_rows
+
+LIBRARIES = ("veritas", "numpy", "scikit-learn", "jax")
+LEFT_OUT = {
+    "no_declaration": "have no declaration on file",
+    "filed_after_audit_opened": "were first filed after their audit opened, and so may hold its answer",
+    "not_covered": "are of activities that the models do not cover",
+}
+
+
+def one_blas_thread() -> Any:
+    """Sums then add up in one order, so a seed gives the same model on any number of cores."""
+    return threadpool_limits(1, user_api="blas")
+
+
+def options_of(given: dict[str, Any]) -> TrainingOptions:
+    return TrainingOptions(**given | {"exclude": tuple(given.get("exclude", ()))})
+
+
+def train_part(run: Run, study: str, part: int, options: dict[str, Any]) -> None:
+    with one_blas_thread():
+        fitted = training.fit_part(unpack(files.get(study)), part, options_of(options))
+    files.put(key := run.scratch_key("part"), pack(fitted))
+    run.result["key"] = key
+
+
+def _studies(
+    history: History, policy: Policy, options: TrainingOptions
+) -> tuple[list[Study], dict[str, Any]]:
+    declarations = history.register.declarations
+    if unknown := set(options.exclude) - {*FIXED_FEATURES, *declarations.indicator_names}:
+        raise Refusal(f"There is no column {', '.join(sorted(unknown))} to leave out.")
+    audited = audited_rows(history.register)
+    index = entered_prices(policy) or estimated_index(declarations)
+    studies, not_scored = [], {}
+    for segment in SEGMENTS:
+        own = audited.rows.segment == segment
+        rows, labels = audited.rows.take(own), audited.labels.take(own)
+        if lacks := shortfall(segment, rows.firm, labels.recovery):
+            not_scored[segment] = lacks
+        else:
+            studies.append(prepare(segment, rows, labels, declarations, index, options))
+    notices = [
+        f"{count:,} audited years were left out: they {LEFT_OUT[cause]}."
+        for cause, count in audited.left_out.items()
+        if count
+    ]
+    if not studies:
+        raise Refusal(" ".join(["Nothing was trained.", *not_scored.values(), *notices]))
+    return studies, {
+        "not_scored": not_scored,
+        "left_out": audited.left_out,
+        "notices": notices,
+        "synthetic": policy.synthetic,
+        "prices": dict(
+            zip(map(str, index.years), np.exp(index.log_levels).round(4).tolist(), strict=True)
+        ),
+    }
+
+
+def _fit(
+    run: Run, history: History, studies: list[Study], options: TrainingOptions
+) -> dict[str, training.Trained]:
+    wanted = []
+    for study in studies:
+        files.put(key := run.scratch_key(study.segment), pack(study))
+        wanted += [
+            {"study": key, "part": part, "options": asdict(options)} for part in training.PARTS
+        ]
+    results = iter(run_parts(run, "train_part", wanted, "Fitting the models", (0.1, 0.85)))
+    population, trained = history.population(), {}
+    for study in studies:
+        run.progress(0.9, f"Calibrating {study.segment}")
+        parts = [unpack(files.get(next(results)["key"])) for _ in training.PARTS]
+        own = population.take(population.segment == study.segment)
+        if not len(own):  # every firm has since been refiled under the other segment
+            own = audited_rows(history.register).rows
+        trained[study.segment] = done = training.assemble(study, parts, own)
+        done.report["selection_rates"] = selection_rates(done.model, own, history.office[own.firm])
+    return trained
+
+
+def train(run: Run, options: dict[str, Any] | None = None, promote: bool = False) -> None:
+    """The first model set is promoted unasked. None is while a column gives the answer away."""
+    chosen, policy = options_of(options or {}), Policy.current()
+    run.progress(0.02, "Reading the audits")
+    history = read_history(policy)
+    with one_blas_thread():
+        studies, report = _studies(history, policy, chosen)
+        trained = _fit(run, history, studies, chosen)
+    report["segments"] = {segment: each.report for segment, each in trained.items()}
+    packed = pack(
+        ml.ModelSet({segment: each.model for segment, each in trained.items()}),
+        seed=chosen.seed,
+        features={segment: each.report["features"] for segment, each in trained.items()},
+        libraries={name: version(name) for name in LIBRARIES},
+    )
+    with run.publishing():
+        model_set = ModelSet.objects.create(
+            created_by=run.user,
+            options=asdict(chosen),
+            report=report,
+            checksum=hashlib.sha256(packed).hexdigest(),
+        )
+        files.put(model_set.file_key, packed)
+        events.record(run.user, "train", f"model set {model_set.pk}")
+        promoted = (promote or not Sheet.objects.live().exists()) and not model_set.leaks
+        run.result.update(model_set=model_set.pk, promoted=promoted)
+        if promoted:
+            run.then("score", model_set=model_set.pk)
