@@ -86,7 +86,7 @@ class ModelSet:
                 yield model, own
 
     def score(self, rows: Rows) -> Scores:
-        scores = Scores(*np.full((5, len(rows)), np.nan), np.zeros(len(rows), dtype=bool))
+        scores = Scores(*[*np.full((5, len(rows)), np.nan), np.zeros(len(rows), dtype=bool)])
         for model, own in self.covering(rows):
             for name, values in vars(model.score(rows.take(own))).items():
                 getattr(scores, name)[own] = values

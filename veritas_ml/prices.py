@@ -65,7 +65,8 @@ def estimated_index(declarations: Declarations) -> PriceIndex:
 
 
 def follows_prices(declarations: Declarations, index: PriceIndex) -> Array:
-    """For each indicator, whether it is money: whether it grows more like prices than not at all."""
+    """For each indicator, whether it is money: whether it grows more like prices than not at
+    all."""
     first = declarations.take(run_starts(declarations.key))
     answers = []
     for values in first.indicators.T:

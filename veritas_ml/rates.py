@@ -15,7 +15,8 @@ SIZE_BANDS = np.array(["1 (smallest fifth)", "2", "3", "4", "5 (largest fifth)",
 
 
 def selection_rates(model: SegmentModel, population: Rows, office: Array) -> dict[str, Any]:
-    """Of the newest declarations in each group: the share flagged, and the share in the top tenth."""
+    """Of the newest declarations in each group: the share flagged, and the share in the top
+    tenth."""
     newest = latest_years(population.year)
     rows, office = population.take(newest), office[newest]
     scores = model.score(rows)

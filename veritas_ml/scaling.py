@@ -34,11 +34,11 @@ class Scaler:
         unit = np.nanmedian(np.where(values == 0, np.nan, np.abs(values)), axis=0) / 2
         compressed = np.arcsinh(values / unit)
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            low, high = np.nanquantile(compressed, [tail, 1 - tail], axis=0).reshape(2, -1)
+            bounds: Array = np.nanquantile(compressed, [tail, 1 - tail], axis=0).reshape(2, -1)
         # A rare flag would be winsorised away altogether.
-        rare = high <= low
-        low = np.where(rare, np.fmin.reduce(compressed), low).astype(np.float32)
-        high = np.where(rare, np.fmax.reduce(compressed), high).astype(np.float32)
+        rare = bounds[1] <= bounds[0]
+        low = np.where(rare, np.fmin.reduce(compressed), bounds[0]).astype(np.float32)
+        high = np.where(rare, np.fmax.reduce(compressed), bounds[1]).astype(np.float32)
         clipped = np.clip(compressed, low, high)
         deviation = np.maximum(np.nanstd(clipped, axis=0), np.maximum((high - low) / 6, 1e-6))
         flagged = np.flatnonzero((empty_share > 0.02) & (empty_share < 0.98))

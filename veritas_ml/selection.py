@@ -82,7 +82,8 @@ def _pool(candidates: Candidates, office: int) -> Array:
 def draw_random(
     candidates: Candidates, capacity: Mapping[int, float], share: float, seed: int
 ) -> Draw:
-    """Pareto sampling within each office's capacity, on numbers fixed by the seed and tax number."""
+    """Pareto sampling within each office's capacity, on numbers fixed by the seed and tax
+    number."""
     positions, chances = [np.zeros(0, dtype=np.int64)], [np.zeros(0)]
     for office, room in sorted(capacity.items()):
         pool = _pool(candidates, office)
@@ -184,8 +185,8 @@ def choose(
     source = np.array([chosen.sources[at] for at in position.tolist()], dtype=object)
     inclusion = np.full(len(candidates), np.nan)
     inclusion[draw.position] = draw.inclusion
-    waiting = open_to_model & ~chosen.taken
-    waiting = np.flatnonzero(waiting & qualifies if np.any(waiting & qualifies) else waiting)
+    left = open_to_model & ~chosen.taken
+    waiting = np.flatnonzero(left & qualifies if np.any(left & qualifies) else left)
     return Chosen(
         position=position,
         source=source,

@@ -95,7 +95,7 @@ def _decide(
 def _held_out_answers(study: Study, outputs: Outputs, threshold: float) -> Answers:
     """Each fold's answers under choices made from the other folds alone."""
     examples = study.examples
-    answers = Answers(*np.zeros((5, len(examples))), flagged=np.zeros(len(examples), dtype=bool))
+    answers = Answers(*[*np.zeros((5, len(examples))), np.zeros(len(examples), dtype=bool)])
     for held in (examples.fold == fold for fold in range(FOLDS)):
         recipe, reading, _ = _decide(study, take(outputs, ~held), examples.take(~held))
         reading, own = replace(reading, threshold=threshold), take(outputs, held)

@@ -25,6 +25,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "django.forms",
     "django_htmx",
     "apps.core",
     "apps.jobs",
@@ -33,6 +34,8 @@ INSTALLED_APPS = [
     "apps.planning",
     "apps.intake",
     "apps.casework",
+    "apps.strategy",
+    "apps.administration",
     "apps.demo",
 ]
 MIDDLEWARE = [
@@ -68,6 +71,8 @@ TEMPLATES = [
         },
     }
 ]
+
+FORM_RENDERER = "apps.core.forms.Renderer"
 
 DATABASE_FILE = HOME / "veritas.sqlite3"
 DATABASES: dict[str, Any]
@@ -117,6 +122,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
     {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
 ]
+CSRF_FAILURE_VIEW = "apps.core.views.stale_form"
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
@@ -128,9 +134,8 @@ TIME_ZONE = os.environ.get("VERITAS_TIME_ZONE") or "UTC"
 USE_TZ = True
 
 STATIC_URL = "/static/"
-_plotly = find_spec("plotly")
-assert _plotly and _plotly.origin
-STATICFILES_DIRS = [_ASSETS / "static", ("plotly", Path(_plotly.origin).parent / "package_data")]
+_PLOTLY = Path(getattr(find_spec("plotly"), "origin", "")).parent / "package_data"
+STATICFILES_DIRS = [_ASSETS / "static", ("plotly", _PLOTLY)]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 3600
 

@@ -122,6 +122,25 @@ class Policy(models.Model):
     def currency(self) -> Currency:
         return Currency(self.currency_code)
 
+    def shown(self, name: str) -> Any:
+        """A setting as a form shows it: thresholds in whole currency units."""
+        value = getattr(self, name)
+        return (
+            self.currency.exact(value)
+            if name.endswith("_threshold") and value is not None
+            else value
+        )
+
+    def stored(self, values: dict[str, Any]) -> dict[str, Any]:
+        """The reverse of `shown`."""
+        currency = Currency(values.get("currency_code", self.currency_code))
+        return {
+            name: currency.minor(value)
+            if name.endswith("_threshold") and value is not None
+            else value
+            for name, value in values.items()
+        }
+
     def for_segment(self, segment: str, setting: str) -> Any:
         return getattr(self, f"{segment.lower()}_{setting}")
 

@@ -29,11 +29,11 @@ class Currency:
 
 def grouped(amount: Decimal | float) -> str:
     """An estimate, as people read it: whole units, and cents only where they matter."""
-    return f"{amount:,.2f}" if 0 < abs(amount) < 100 else f"{amount:,.0f}"
+    return f"{amount:,.2f}" if 0 < abs(float(amount)) < 100 else f"{amount:,.0f}"
 
 
 def compact(amount: float) -> str:
     for size, word in ((1e12, "tn"), (1e9, "bn"), (1e6, "m")):
         if abs(amount) >= size:
-            return f"{amount / size:,.2f} {word}"
+            return f"{amount / size:,.2f}{word}"
     return grouped(amount)

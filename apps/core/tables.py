@@ -1,7 +1,9 @@
 """The one writer of CSV and XLSX. Text stays text: no cell can become a formula."""
 
+import csv
 import io
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -49,7 +51,11 @@ def _write_csv(table: pa.Table, stream: IO[bytes]) -> None:
         else column
         for column in table.columns
     ]
-    options = pyarrow.csv.WriteOptions(quoting_header="needed")
+    header = io.StringIO()
+    names = (re.sub(f"^({FORMULA_START})", r"'\1", name) for name in table.column_names)
+    csv.writer(header, lineterminator="\n").writerow(names)
+    stream.write(header.getvalue().encode())
+    options = pyarrow.csv.WriteOptions(include_header=False)
     pyarrow.csv.write_csv(pa.table(columns, names=table.column_names), stream, options)
 
 
@@ -76,10 +82,12 @@ def _cell_writer(book: Any, sheet: Any, kind: pa.DataType) -> tuple[Callable[...
 def _write_sheet(book: Any, title: str, table: pa.Table, page_header: str) -> None:
     sheet = book.add_worksheet(title)
     heading = book.add_format({"bold": True, "bg_color": "#1F3A5F", "font_color": "white"})
+    writers = [_cell_writer(book, sheet, field.type) for field in table.schema]
     for position, name in enumerate(table.column_names):
         sample = table.column(position).slice(0, 200).to_pylist()
         longest = max([len(name) + 2, *(len(str(value)) + 2 for value in sample if value)])
-        sheet.set_column(position, position, min(longest + 2, 80))
+        # Marked as text, a column keeps the leading zeros of what is typed into it later.
+        sheet.set_column(position, position, min(longest + 2, 80), writers[position][1])
         sheet.write_string(0, position, name, heading)
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, len(table), table.num_columns - 1)
@@ -87,7 +95,6 @@ def _write_sheet(book: Any, title: str, table: pa.Table, page_header: str) -> No
     sheet.fit_to_pages(1, 0)
     sheet.repeat_rows(0)
     sheet.set_header(f"&C{page_header}")
-    writers = [_cell_writer(book, sheet, field.type) for field in table.schema]
     row = 0
     for batch in table.to_batches(10_000):
         for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):

@@ -1,4 +1,4 @@
-"""A synthetic audit programme: it favours big firms, often covers several years, and closes late."""
+"""Synthetic audits: they favour big firms, often cover several years, and close late."""
 
 from datetime import date, timedelta
 from typing import Any
@@ -10,6 +10,7 @@ from apps.demo.economy import YEARS, Economy
 # Audited declarations in the VERITAS paper, for our default of 4,000 firms.
 AUDITED = {False: 4_063, True: 1_903}
 DEFAULT_FIRMS = 4_000
+MOST_AUDITED = 50_000  # audit capacity does not grow with the register for ever
 RANDOM_SHARE, OPEN_SHARE = 0.08, 0.02
 
 
@@ -21,17 +22,13 @@ def _dates(last_year: int, today: date, generator: np.random.Generator) -> tuple
     return opened, closed
 
 
-def make_audits(
-    economy: Economy, today: date, seed: int, most_audited: int | None = None
-) -> list[dict[str, Any]]:
+def make_audits(economy: Economy, today: date, seed: int) -> list[dict[str, Any]]:
     """Rows of an outcomes file, with money in cents and the firm's position as `firm`."""
     generator, firms = np.random.default_rng(seed + 1), economy.firms
     # The newest year was filed too recently for its audits to have closed.
     auditable = YEARS - 1
     turnover = economy.accounts["turnover"][:, 0]
-    scale = len(firms) / DEFAULT_FIRMS
-    if most_audited:
-        scale = min(scale, most_audited / sum(AUDITED.values()))
+    scale = min(len(firms) / DEFAULT_FIRMS, MOST_AUDITED / sum(AUDITED.values()))
     rows: list[dict[str, Any]] = []
     for large, target in AUDITED.items():
         own = np.flatnonzero(firms.large == large)

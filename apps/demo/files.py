@@ -53,8 +53,8 @@ def declarations(economy: Economy, seed: int) -> pa.Table:
     return pa.table(columns).take(np.argsort(row, kind="stable"))
 
 
-def outcomes(economy: Economy, today: date, seed: int, most_audited: int | None = None) -> pa.Table:
-    rows = make_audits(economy, today, seed, most_audited)
+def outcomes(economy: Economy, today: date, seed: int) -> pa.Table:
+    rows = make_audits(economy, today, seed)
     names = ("first_year", "last_year", "opened_on", "closed_on", "hours", "case_no", "source")
     return pa.table(
         {
@@ -74,19 +74,15 @@ def taxpayers(economy: Economy, seed: int) -> pa.Table:
     return pa.table({"tin": pa.array(economy.firms.tin), "status": statuses.tolist()})
 
 
-def write_files(
-    folder: Path,
-    size: int,
-    seed: int,
-    today: date,
-    inflation: float = 0.03,
-    most_audited: int | None = 50_000,
-) -> dict[str, Path]:
+def economy_of(size: int, seed: int, today: date, inflation: float = 0.03) -> Economy:
     """About `size` declarations, over the five years that end two years before today's."""
-    economy = make_economy(max(size // YEARS, 1), today.year - 2, seed, inflation)
+    return make_economy(max(size // YEARS, 1), today.year - 2, seed, inflation)
+
+
+def write_files(folder: Path, economy: Economy, seed: int, today: date) -> dict[str, Path]:
     made = {
         "declarations": declarations(economy, seed),
-        "outcomes": outcomes(economy, today, seed, most_audited),
+        "outcomes": outcomes(economy, today, seed),
         "taxpayers": taxpayers(economy, seed),
     }
     folder.mkdir(parents=True, exist_ok=True)

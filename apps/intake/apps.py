@@ -1,13 +1,21 @@
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
 
-from apps.jobs.kinds import KINDS, QUICK, Kind
+from apps.jobs.kinds import KINDS, PERIODIC, QUICK, Kind
 
 
 class IntakeConfig(AppConfig):
     name = "apps.intake"
 
     def ready(self) -> None:
+        summary, columns = "apps.intake.views.url_of_summary", "apps.intake.views.url_of_columns"
         KINDS["import"] = Kind(
-            "apps.intake.importing.import_files", _("Import"), QUICK, lock="register"
+            "apps.intake.importing.import_files", _("Import"), QUICK, "register", summary
         )
+        KINDS["peek"] = Kind(
+            "apps.intake.preview.peek", _("Opening the files"), QUICK, result_url=columns
+        )
+        KINDS["withdraw"] = Kind(
+            "apps.intake.withdrawing.withdraw", _("Withdrawal"), QUICK, "register"
+        )
+        PERIODIC.append("apps.intake.uploads.discard_old")

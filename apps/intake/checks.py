@@ -168,7 +168,8 @@ def _check_outcomes(columns: dict[str, pa.Array], faults: Faults) -> None:
     faults.add(
         ~np.isnan(closed) & ~filled(columns["recovery"]),
         "recovery",
-        "is empty: a closed audit needs a recovery (0 if it found nothing), or tax_before and tax_after",
+        "is empty: a closed audit needs a recovery (0 if it found nothing), or tax_before and "
+        "tax_after",
     )
     hours = floats(columns["hours"])
     faults.add((hours < 0) | (hours > 1e6), "hours", "is not from 0 to 1,000,000")
@@ -205,3 +206,8 @@ def check(
     if kind == "outcomes":
         _check_outcomes(columns, faults)
     return pa.table(columns | typed)
+
+
+def blank_table(kind: str) -> pa.Table:
+    """A template to fill in."""
+    return pa.schema([(name, _type_of(name)) for name in fields.COLUMNS[kind]]).empty_table()

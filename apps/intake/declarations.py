@@ -142,7 +142,8 @@ def reconcile(
     stored: pa.Table,
     fixed: tuple[str, ...] = (),
 ) -> tuple[Load, Verdicts]:
-    """`stored` holds the known taxpayers' versions. `fixed` names details that rows cannot change."""
+    """`stored` holds the known taxpayers' versions. `fixed` names details that rows cannot
+    change."""
     year = numbers(rows["fiscal_year"])
     rows = rows.append_column("indicators", indicator_text(rows))
     keys = firm_year(

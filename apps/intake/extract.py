@@ -22,7 +22,8 @@ from veritas_ml.arrays import Array
 
 Terms = list[tuple[int, int]]  # a sign, and a position in the sheet
 _TOTAL = re.compile(
-    r"((grand|sub)[ -]?)?(total(s|es|e)?|totaux|sum|summe|somme|suma|gesamt|(ال)?مجموع|(ال)?[اإ]جمالي)\b",
+    r"((grand|sub)[ -]?)?(total(s|es|e)?|totaux|sum|summe|somme|suma|gesamt|(ال)?مجموع|"
+    r"(ال)?[اإ]جمالي)\b",
     re.I,
 )
 

@@ -40,7 +40,7 @@ class Faults:
             return
         rows = np.concatenate([positions for positions, _, _ in self._groups])
         group = np.repeat(np.arange(len(self._groups)), [len(each[0]) for each in self._groups])
-        previous, seen = -1, set()
+        previous, seen = -1, set[str]()
         for at in np.argsort(rows, kind="stable"):
             row, (_, column, cause) = int(rows[at]), self._groups[group[at]]
             if row != previous:

@@ -42,7 +42,8 @@ class Formats:
     def _stop(self, position: int, row: int, value: str, doubt: str) -> Refusal:
         sheet = self.sheet
         return Refusal(
-            f"{sheet.name}, row {sheet.row_numbers[row]}, column {sheet.headers[position]}: {value!r} {doubt}"
+            f"{sheet.name}, row {sheet.row_numbers[row]}, column {sheet.headers[position]}: "
+            f"{value!r} {doubt}"
         )
 
     def _stop_at(self, key: tuple[str, int], value: str, doubt: str) -> Refusal:
@@ -111,7 +112,8 @@ class Formats:
                 key,
                 codes.doubtful(written),
                 "is ambiguous: it may be a group, or a class that lost its leading zero. Set "
-                "activity_digits = 4 in the mapping to put zeros back, or 0 to keep codes as written.",
+                "activity_digits = 4 in the mapping to put zeros back, or 0 to keep codes as "
+                "written.",
             )
         column = words.rewrite(text, codes.activity_code)
         return words.rewrite(column, codes.with_zero) if lost else column

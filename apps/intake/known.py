@@ -62,9 +62,9 @@ class Known:
     def latest(self, column: Any, rank: Array, counted: Array) -> Array:
         """For each taxpayer, the value in its counted row of highest rank that has one."""
         values = np.full(len(self.id), "", dtype=object)
-        rows = np.flatnonzero(counted & filled(column)) if column.null_count < len(column) else []
+        rows = np.flatnonzero(counted & filled(column))
         if len(rows):
-            rows = np.asarray(rows)[np.argsort(rank[rows], kind="stable")]
+            rows = rows[np.argsort(rank[rows], kind="stable")]
             chosen = np.full(len(self.id), -1)
             chosen[self.of_row[rows]] = rows
             values[chosen >= 0] = texts(column.take(chosen[chosen >= 0]))
@@ -94,5 +94,6 @@ class Known:
                 origin[np.isin(self.of_row, positions)],
                 "tin",
                 "matches a known taxpayer only with leading zeros put back; set "
-                f"tin_digits = {digits} in the mapping to restore them, or 0 if it is another taxpayer",
+                f"tin_digits = {digits} in the mapping to restore them, or 0 if it is another "
+                "taxpayer",
             )

@@ -2,11 +2,13 @@
 
 import codecs
 import tomllib
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from datetime import date
 from decimal import Decimal
 from difflib import get_close_matches
 from typing import Any
+
+import tomli_w
 
 from apps.core.errors import Refusal
 from apps.intake import fields as ours
@@ -140,6 +142,17 @@ class Mapping:
                 for name, table in section("values").items()
             },
             only={header: _texts(wanted, header) for header, wanted in section("only").items()},
+        )
+
+    def as_text(self) -> str:
+        def short(lists: dict[str, list[str]]) -> dict[str, Any]:
+            return {name: own[0] if len(own) == 1 else own for name, own in lists.items()}
+
+        document = asdict(self) | {"columns": short(self.columns), "only": short(self.only)}
+        document["scale"] = int(self.scale) if self.scale == int(self.scale) else self.scale
+        defaults = asdict(Mapping())
+        return tomli_w.dumps(
+            {name: value for name, value in document.items() if value != defaults[name]}
         )
 
     @property

@@ -31,7 +31,10 @@ def _pattern(point: str, comma: str) -> str:
     groups = [rf"[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+" for mark in (comma, " ", "'")]
     lakhs = rf"[1-9]\d?(?:[{comma}]\d\d)+[{comma}]\d{{3}}"
     fraction = f"[{point}{ARABIC_POINT}]"
-    return rf"^(?:(?:\d+|{'|'.join(groups)}|{lakhs})(?:{fraction}\d*)?|{fraction}\d+)(?:[eE][+-]?\d+)?$"
+    return (
+        rf"^(?:(?:\d+|{'|'.join(groups)}|{lakhs})(?:{fraction}\d*)?|"
+        rf"{fraction}\d+)(?:[eE][+-]?\d+)?$"
+    )
 
 
 PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
@@ -118,7 +121,8 @@ class Numerals:
         faults.append(
             (
                 self.unusual[shortened],
-                "was shortened by a spreadsheet, which lost digits; save the column with the Number format",
+                "was shortened by a spreadsheet, which lost digits; save the column with the "
+                "Number format",
             )
         )
         readable = self.fits[decimal] & (allow_percent | ~self.percent)

@@ -103,7 +103,8 @@ def _check_overlaps(table: pa.Table, origin: Array, faults: Faults) -> Array:
     faults.add(
         origin[np.concatenate([old[twins], new[twins]])],
         "closed_on",
-        "is also the closing date of another outcome for this taxpayer and year; keep one, or give each a case_no",
+        "is also the closing date of another outcome for this taxpayer and year; keep one, or "
+        "give each a case_no",
     )
     return np.isin(np.arange(len(table)), new[~incoming[old]])
 
@@ -161,10 +162,12 @@ def reconcile(rows: pa.Table, origin: Array, faults: Faults, known: Known) -> Lo
     gap = floats(records["tax_after"]) - floats(records["tax_before"]) - floats(records["recovery"])
     if differing := int(np.sum(np.abs(gap) > 1)):
         load.notices.append(
-            f"In {differing:,} rows recovery is not tax_after less tax_before. The recovery is used."
+            f"In {differing:,} rows recovery is not tax_after less tax_before. The recovery is "
+            "used."
         )
     if under_way := int(np.sum(~filled(records["closed_on"]))):
         load.notices.append(
-            f"{under_way:,} audits are under way. They keep their firms off new lists, and teach the models nothing yet."
+            f"{under_way:,} audits are under way. They keep their firms off new lists, and teach "
+            "the models nothing yet."
         )
     return load

@@ -46,7 +46,10 @@ def _describe(extract: Extract, row: int, column: str, cause: str) -> dict[str, 
 
 
 def describe(extracts: Sequence[Extract], faults: Faults) -> Iterator[dict[str, Any]]:
-    return (_describe(extracts[sheet], *rest) for sheet, *rest in _located(extracts, faults))
+    return (
+        _describe(extracts[sheet], row, column, cause)
+        for sheet, row, column, cause in _located(extracts, faults)
+    )
 
 
 def sentence(problem: dict[str, Any]) -> str:

@@ -118,7 +118,8 @@ def read_text(name: str, data: bytes, code_page: str, recognises: Recognises) ->
     text, encoding = decode(name, data, code_page)
     if "\0" in text[:HEAD_CHARACTERS]:
         raise Refusal(
-            f"{name} is not a CSV, XLSX, XLS, ODS or Parquet file, or is UTF-16 without its byte-order mark."
+            f"{name} is not a CSV, XLSX, XLS, ODS or Parquet file, or is UTF-16 without its "
+            "byte-order mark."
         )
     text = text.removesuffix("\x1a")
     heads = {delimiter: _head(text, delimiter) for delimiter in DELIMITERS}

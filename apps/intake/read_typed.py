@@ -60,7 +60,7 @@ def read_workbook(
     """The wanted sheets, or else every visible one that holds anything."""
     try:
         _require_unzipped_size(name, data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)  # type: ignore[call-arg]
         titles = [
             about.name
             for about in book.sheets_metadata

@@ -50,7 +50,8 @@ def extract_files(
             )
             raise Refusal(
                 f"{sheet.name} has no column for: {'; '.join(missing)}. Its columns are: "
-                f"{', '.join(filter(None, sheet.headers))[:600] or 'none'}. Rename them, or use a mapping."
+                f"{', '.join(filter(None, sheet.headers))[:600] or 'none'}. Rename them, or use "
+                "a mapping."
             )
         for (sheet, terms), missing in zip(resolved, lacking, strict=True):
             if missing:

@@ -115,6 +115,7 @@ def join(
     notices = []
     if lone := int(np.sum(~parts.all(axis=1) & sound)):
         notices.append(
-            f"{lone:,} declarations are in only some of the statements; their other accounts are empty."
+            f"{lone:,} declarations are in only some of the statements; their other accounts are "
+            "empty."
         )
     return pa.table(columns).filter(sound), origin[first][sound], lead, notices

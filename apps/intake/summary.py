@@ -63,8 +63,10 @@ def far_off_last_year(rows: pa.Table, known: Known, stored: pa.Table) -> list[st
                 f"{row['tin']} ({row['fiscal_year']})" for row in rows.take(far[:3]).to_pylist()
             )
             notices.append(
-                f"In {len(far):,} of {comparable.sum():,} declarations, {name} is about a thousand times "
-                f"off the year before, or more: {examples}. If a file is in thousands, set scale = 1000 in the mapping."
+                f"In {len(far):,} of {comparable.sum():,} declarations, {name} is about a "
+                "thousand times "
+                f"off the year before, or more: {examples}. If a file is in thousands, set scale "
+                "= 1000 in the mapping."
             )
     return notices
 
@@ -72,7 +74,8 @@ def far_off_last_year(rows: pa.Table, known: Known, stored: pa.Table) -> list[st
 def ignored_details(
     rows: pa.Table, known: Known, verdicts: Verdicts, stored: pa.Table
 ) -> list[str]:
-    """Rows that repeat stored figures change nothing, even if they name another segment or office."""
+    """Rows that repeat stored figures change nothing, even if they name another segment or
+    office."""
     repeated = np.flatnonzero((verdicts.verdict == Verdict.UNCHANGED) & (verdicts.repeats > 0))
     if not len(repeated):
         return []
@@ -85,7 +88,9 @@ def ignored_details(
     if not differs.any():
         return []
     return [
-        f"{differs.sum():,} rows repeat stored figures with another segment, activity, sector or office, "
-        "and change nothing. To correct them, withdraw the earlier import or give them a higher version; "
+        f"{differs.sum():,} rows repeat stored figures with another segment, activity, sector or "
+        "office, "
+        "and change nothing. To correct them, withdraw the earlier import or give them a higher "
+        "version; "
         "to move a taxpayer, import taxpayers."
     ]

@@ -24,7 +24,7 @@ class JobCommand(Command):
     def enqueue(self, kind: str, parameters: dict[str, Any]) -> None:
         self.say(f"Queued as job {queue.submit(kind, parameters).pk}.")
 
-    def _show(self, job: Job, fraction: float, message: str) -> None:
+    def _show_progress(self, job: Job, fraction: float, message: str) -> None:
         if self._bar is None:
             # In a log, a bar that redrew ten times a second would drown the messages.
             seconds = 0.1 if self.stderr.isatty() else 10
@@ -58,6 +58,6 @@ class JobCommand(Command):
                 on_refusal(result)
 
         try:
-            return run_here(kind, parameters, watcher=self._show, on_refusal=refused)
+            return run_here(kind, parameters, watcher=self._show_progress, on_refusal=refused)
         finally:
             self._close_bar()

@@ -13,6 +13,7 @@ class Kind:
     title: Any
     queue: str = MODELS
     lock: str = ""  # jobs that share a lock run one at a time
+    result_url: str = ""  # a function that gives an ended job's page, or None
 
 
 KINDS: dict[str, Kind] = {}

@@ -59,7 +59,8 @@ def check_port(port: int) -> None:
         socket.create_server((HOST, port)).close()
     except OSError as error:
         raise Refusal(
-            f"Port {port} is not free ({os.strerror(error.errno or 0)}). Choose another with --port."
+            f"Port {port} is not free ({os.strerror(error.errno or 0)}). Choose another with "
+            "--port."
         ) from error
 
 

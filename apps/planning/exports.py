@@ -65,7 +65,8 @@ def _list(plan: Plan, cases: QuerySet[Case], policy: Policy) -> pa.Table:
 def parameters(plan: Plan, policy: Policy) -> dict[str, object]:
     brief, counts = plan.brief, plan.counts
     pairs = {
-        "Status": mark_of(plan, policy) or "APPROVED",
+        "Status": "APPROVED" if plan.state == Plan.State.APPROVED else "DRAFT, NOT APPROVED",
+        "Data": "SYNTHETIC" if policy.synthetic else "",
         "Plan": plan.pk,
         "Segment": plan.segment,
         "Quarter": plan.quarter,
@@ -88,7 +89,9 @@ def parameters(plan: Plan, policy: Policy) -> dict[str, object]:
         },
         "Expected recovery": f"{plan.expected:,.2f}",
         "90% interval": f"{plan.low:,.2f} to {plan.high:,.2f}",
-        "About the forecast": "It was learned from audited firms, and is less sure of firms unlike them.",
+        "About the forecast": (
+            "It was learned from audited firms, and is less sure of firms unlike them."
+        ),
         "Drafted": f"{plan.created_at:%Y-%m-%d} by {plan.created_by or 'the command line'}",
         "Approved": f"{plan.decided_at:%Y-%m-%d} by {plan.decided_by}"
         if plan.state == Plan.State.APPROVED
@@ -97,6 +100,14 @@ def parameters(plan: Plan, policy: Policy) -> dict[str, object]:
     return {name: value for name, value in pairs.items() if value != ""}
 
 
-def sheets(plan: Plan, cases: QuerySet[Case], policy: Policy) -> dict[str, pa.Table]:
+def sheets(
+    plan: Plan, cases: QuerySet[Case], policy: Policy, *, whole: bool = True
+) -> dict[str, pa.Table]:
+    """Without `whole`, the cases are one office's part, and the other offices' totals stay out."""
     title = "Audit list" if plan.state == Plan.State.APPROVED else "Audit list (DRAFT)"
-    return {title: _list(plan, cases, policy), "Parameters": tables.facts(parameters(plan, policy))}
+    shown = {
+        name: value
+        for name, value in parameters(plan, policy).items()
+        if whole or not name.startswith(("Eligible", "Qualifying", "Left out", "Expected", "90%"))
+    }
+    return {title: _list(plan, cases, policy), "Parameters": tables.facts(shown)}

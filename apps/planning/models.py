@@ -11,7 +11,8 @@ from apps.scoring.models import ModelSet
 
 
 class Decision(models.Model):
-    """An officer's word on a taxpayer. The newest one stands until a plan or a later one ends it."""
+    """An officer's word on a taxpayer. The newest one stands until a plan or a later one ends
+    it."""
 
     class Kind(models.TextChoices):
         REFERRAL = "referral", _("Referred for audit")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -91,14 +92,13 @@ class Planner:
         threshold: float | None = None,
         capacity: float | None = None,
     ) -> Outlook:
-        changes = {"strategy": strategy, "threshold": threshold, "capacity": capacity}
-        brief = replace(
+        changes: dict[str, Any] = {
+            "strategy": strategy,
+            "threshold": threshold,
+            "capacity": capacity,
+        }
+        brief: Any = replace(
             self.brief, **{name: value for name, value in changes.items() if value is not None}
-        )  # type: ignore[arg-type]
-        assert (
-            brief.strategy is not None
-            and brief.threshold is not None
-            and brief.random_share is not None
         )
         room = {int(office): own for office, own in brief.office_capacity.items()} or {
             EVERY_OFFICE: brief.capacity

@@ -9,11 +9,26 @@ class ScoringConfig(AppConfig):
 
     def ready(self) -> None:
         KINDS.update(
-            train=Kind("apps.scoring.training.train", _("Training"), lock="training"),
+            train=Kind(
+                "apps.scoring.training.train",
+                _("Training"),
+                lock="training",
+                result_url="apps.scoring.views.url_of_model_set",
+            ),
             train_part=Kind("apps.scoring.training.train_part", _("Part of a training")),
-            score=Kind("apps.scoring.scoring.score", _("Scoring"), QUICK, lock="scores"),
+            score=Kind(
+                "apps.scoring.scoring.score",
+                _("Scoring"),
+                QUICK,
+                lock="scores",
+                result_url="apps.scoring.views.url_of_model_set",
+            ),
             score_part=Kind("apps.scoring.scoring.score_part", _("Part of a scoring")),
-            backtest=Kind("apps.scoring.backtesting.backtest", _("Back-test")),
+            backtest=Kind(
+                "apps.scoring.backtesting.backtest",
+                _("Back-test"),
+                result_url="apps.scoring.views.url_of_backtest",
+            ),
             backtest_part=Kind("apps.scoring.backtesting.backtest_part", _("Part of a back-test")),
         )
         PERIODIC.extend(

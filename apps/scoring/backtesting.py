@@ -13,6 +13,7 @@ from apps.scoring.models import Backtest, ModelSet
 from apps.scoring.training import one_blas_thread, options_of
 from veritas_ml import backtest as ml
 from veritas_ml.metrics import CURVE_GRID
+from veritas_ml.replay import summarise
 from veritas_ml.storage import pack, unpack
 from veritas_ml.timeline import audited_rows
 
@@ -62,7 +63,7 @@ def backtest(run: Run, seed: int | None = None) -> None:
         "curve_grid": CURVE_GRID.tolist(),
         "skipped": skipped,
         "segments": {
-            segment: ml.summarise([each for each in replays if each.segment == segment])
+            segment: summarise([each for each in replays if each.segment == segment])
             for segment in dict(testable)
         },
     }

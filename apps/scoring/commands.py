@@ -20,9 +20,11 @@ class ScoringCommand(JobCommand):
         self.say(f"Scored {result['scored']:,} declarations with model set {model_set.pk}.")
         if result["not_covered"]:
             self.say(
-                f"{result['not_covered']:,} are not covered: banks and insurers file other statements."
+                f"{result['not_covered']:,} are not covered: banks and insurers file other "
+                "statements."
             )
         if result["no_model"]:
             self.say(
-                f"{result['no_model']:,} have no model. {' '.join(model_set.report['not_scored'].values())}"
+                f"{result['no_model']:,} have no model. "
+                f"{' '.join(model_set.report['not_scored'].values())}"
             )

@@ -24,7 +24,8 @@ def open_models(pk: int, checksum: str) -> ml.ModelSet:
         models: ml.ModelSet = unpack(packed)
     except UnreadableModelError as error:
         raise Refusal(
-            f"Model set {pk} cannot be used: {error}. Promote another, train a new one, or restore a backup."
+            f"Model set {pk} cannot be used: {error}. Promote another, train a new one, or "
+            "restore a backup."
         ) from None
     return models
 

@@ -1,4 +1,4 @@
-"""Which model set may take over. It does so once the scoring job has scored the register with it."""
+"""Which model set may take over. It does so once it has scored the register."""
 
 from typing import Any
 
@@ -21,7 +21,8 @@ def promotion(model_set: ModelSet, *, accept_leaks: bool = False) -> dict[str, A
     if model_set.leaks and not accept_leaks and model_set.activated_at is None:
         raise Refusal(
             " ".join(leak_warnings(model_set))
-            + " Train again without it or, if it really is known before an audit, accept it to promote."
+            + " Train again without it or, if it really is known before an audit, accept it to "
+            "promote."
         )
     models_of(model_set)
     return {"model_set": model_set.pk}

@@ -10,7 +10,7 @@ from apps.core.models import Policy
 from apps.core.money import compact
 from apps.register import reader
 from veritas_ml.arrays import Array
-from veritas_ml.features import Feature
+from veritas_ml.features import POSITION, Feature
 from veritas_ml.model_set import ModelSet, SegmentModel
 from veritas_ml.records import firm_year
 from veritas_ml.timeline import Rows, current_rows
@@ -64,11 +64,11 @@ def _sentence(feature: Feature, own: float, peers: float, activity: str, sector:
     if np.isnan(own):
         if feature.group == "change":
             return _("There are no prior-year figures to compare")
-        return _("%(label)s is not known") % label
+        return _("%(label)s: not known") % label
     figures = label | {"own": figure(own, feature.unit), "peers": figure(peers, feature.unit)}
     if np.isnan(peers) or feature.group == "history":
-        return _("%(label)s is %(own)s") % figures
-    return _("%(label)s is %(own)s; similar firms report %(peers)s") % figures
+        return _("%(label)s: %(own)s") % figures
+    return _("%(label)s: %(own)s, where similar firms report %(peers)s") % figures
 
 
 def _explain_segment(
@@ -85,6 +85,11 @@ def _explain_segment(
         effects = values[:, :-1]
         if len(sectors):
             effects[:, sectors[0]], effects[:, sectors[1:]] = effects[:, sectors].sum(axis=1), 0
+        # Size is one of two accounts under another name, so its effect is told as that account's.
+        size, assets, turnover = (POSITION[name] for name in ("size", "total_assets", "turnover"))
+        account = np.where(matrix[:, size] == matrix[:, assets], assets, turnover)
+        effects[np.arange(len(rows)), account] += effects[:, size]
+        effects[:, size] = 0
         strength = effects if raising_only else np.abs(effects)
         for row, order in enumerate(
             np.argsort(-strength, axis=1, kind="stable")[:, : 2 * most[about]].tolist()

@@ -1,7 +1,7 @@
 """The training job."""
 
 import hashlib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
 
@@ -29,7 +29,9 @@ from veritas_ml.timeline import audited_rows
 LIBRARIES = ("veritas", "numpy", "scikit-learn", "jax")
 LEFT_OUT = {
     "no_declaration": "have no declaration on file",
-    "filed_after_audit_opened": "were first filed after their audit opened, and so may hold its answer",
+    "filed_after_audit_opened": (
+        "were first filed after their audit opened, and so may hold its answer"
+    ),
     "not_covered": "are of activities that the models do not cover",
 }
 
@@ -40,7 +42,7 @@ def one_blas_thread() -> Any:
 
 
 def options_of(given: dict[str, Any]) -> TrainingOptions:
-    return TrainingOptions(**given | {"exclude": tuple(given.get("exclude", ()))})
+    return replace(TrainingOptions(**given), exclude=tuple(given.get("exclude", ())))
 
 
 def train_part(run: Run, study: str, part: int, options: dict[str, Any]) -> None:

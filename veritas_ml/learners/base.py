@@ -31,6 +31,6 @@ class Learner(Protocol):
 def by_feature(scaled_values: Array, sources: Array, base: Array | float, width: int) -> Array:
     """Add up the contributions of scaled columns for the features that they came from."""
     values = np.zeros((len(scaled_values), width + 1))
-    np.add.at(values, (slice(None), sources), scaled_values)
+    np.add.at(values.T, sources, scaled_values.T)
     values[:, -1] = base
     return values

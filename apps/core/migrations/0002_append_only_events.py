@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import migrations
 
 STATEMENTS = {
@@ -15,7 +17,7 @@ STATEMENTS = {
 }
 
 
-def add_triggers(apps, schema_editor):
+def add_triggers(apps: Any, schema_editor: Any) -> None:
     for statement in STATEMENTS[schema_editor.connection.vendor]:
         schema_editor.execute(statement)
 

@@ -56,7 +56,8 @@ class Command(JobCommand):
                 f"The demo here was built with {demo['built']}. Add --rebuild to replace it."
             )
         self.say(
-            f"All of this data is synthetic. To use other commands on it: VERITAS_HOME={settings.HOME}\n"
+            "All of this data is synthetic. To use other commands on it: "
+            f"VERITAS_HOME={settings.HOME}\n"
         )
         self.stdout.write(text_table(["login", "password"], list(demo["logins"].items())))
         self.stdout.flush()
@@ -70,7 +71,8 @@ class Command(JobCommand):
 
         if not Policy.current().synthetic and (Taxpayer.objects.exists() or User.objects.exists()):
             raise Refusal(
-                f"{settings.HOME} holds data that is not the demo's. Set VERITAS_HOME to another folder."
+                f"{settings.HOME} holds data that is not the demo's. Set VERITAS_HOME to another "
+                "folder."
             )
         if Policy.current().synthetic:
             connection.close()
@@ -82,21 +84,26 @@ class Command(JobCommand):
         )
 
     def _build(self, size: Any, seed: Any, inflation: float) -> dict[str, str]:
+        from apps.demo.desks import furnish
         from apps.demo.economy import OFFICES
-        from apps.demo.files import write_files
+        from apps.demo.files import economy_of, write_files
 
         self._start_afresh()
         self.say(f"Making up about {size:,} declarations.")
-        for kind, path in write_files(
-            settings.HOME / "files", size, seed, date.today(), inflation
-        ).items():
+        today = date.today()
+        economy = economy_of(size, seed, today, inflation)
+        for kind, path in write_files(settings.HOME / "files", economy, seed, today).items():
             self.run_job(
                 "import", {"kind": kind, "files": [{"name": path.name, "path": str(path)}]}
             )
         self.run_job("train", {"options": {"seed": seed}})
-        queue.create("backtest", {}, None)
         logins = {role: new_password() for role in Role.values}
-        for role, password in logins.items():
-            office = Office.objects.get(name=OFFICES[0]) if role == Role.CONTROLLER else None
-            add_user(role, role=role, office=office, password=password, by=None)
+        offices = {Role.CONTROLLER.value: Office.named(OFFICES[0])[0]}
+        staff = {
+            role: add_user(role, role=role, office=offices.get(role), password=password, by=None)
+            for role, password in logins.items()
+        }
+        furnish(economy, staff, today)
+        self.run_job("score")
+        queue.create("backtest", {}, None)
         return logins

@@ -1,5 +1,4 @@
 import re
-import secrets
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -7,7 +6,7 @@ from typing import Any
 from django.conf import settings
 
 from apps.core import files, tables
-from apps.intake import limits
+from apps.intake import uploads
 from apps.intake.fields import KINDS
 from apps.jobs.commands import JobCommand
 
@@ -51,7 +50,10 @@ class Command(JobCommand):
             return
         result = self.run_job("import", parameters, on_refusal=self._report_refusal)
         self._report(result)
-        counts = f"{result['new']:,} new, {result['amended']:,} amended, {result['unchanged']:,} unchanged"
+        counts = (
+            f"{result['new']:,} new, {result['amended']:,} amended, {result['unchanged']:,} "
+            "unchanged"
+        )
         counts += f", {result['rejected']:,} rejected" if result["rejected"] else ""
         ending = " Nothing was stored: this was a dry run." if options["dry_run"] else ""
         ending += f" This is import {result['batch']}." if "batch" in result else ""
@@ -67,10 +69,8 @@ class Command(JobCommand):
     def _file(self, path: Path) -> dict[str, str]:
         if not self.options["queue"]:
             return {"name": path.name, "path": str(path.resolve())}
-        limits.require(path.name, "bytes", path.stat().st_size, limits.FILE_BYTES)
         with path.open("rb") as stream:
-            files.put(key := f"upload/{secrets.token_hex(8)}", stream)
-        return {"name": path.name, "key": key}
+            return uploads.keep(path.name, path.stat().st_size, stream)
 
     def _report_refusal(self, result: dict[str, Any]) -> None:
         if result:
@@ -107,7 +107,8 @@ class Command(JobCommand):
                 self.say(f"  Left out by [only]: {file['filtered_rows']:,} rows")
             if file["skipped_rows"]:
                 self.say(
-                    f"  Skipped as totals, notes or headers: rows {', '.join(map(str, file['skipped_rows'][:20]))}"
+                    "  Skipped as totals, notes or headers: rows "
+                    f"{', '.join(map(str, file['skipped_rows'][:20]))}"
                 )
         if result["names"]:
             self.say(f"Some names: {'; '.join(result['names'])}")

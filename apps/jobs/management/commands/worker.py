@@ -1,4 +1,5 @@
 import os
+import warnings
 from argparse import ArgumentParser
 from typing import Any
 
@@ -21,6 +22,8 @@ class Command(commands.Command):
     def run(self, **options: Any) -> None:
         end_with_supervisor()
         sweep()
+        # Celery's warning about root concerns pickled messages; ours are JSON, and hold one id.
+        warnings.filterwarnings("ignore", "You're running the worker with superuser")
         # The solo pool never forks: a child forked after OpenMP or JAX has run would hang.
         import_string(settings.CELERY_APP).worker_main(
             [

@@ -49,10 +49,12 @@ class Command(PlanningCommand):
         )
         if outlook.is_short and counts["eligible"] > len(outlook.cases) + counts["dismissed"]:
             self.say(
-                "That is fewer than the capacity. --fill adds the next best, marked as below the threshold."
+                "That is fewer than the capacity. --fill adds the next best, marked as below the "
+                "threshold."
             )
         self.say(
-            f"Wrote draft plan {plan.pk} to {options['out']}: {len(outlook.cases):,} cases, expected to recover "
+            f"Wrote draft plan {plan.pk} to {options['out']}: {len(outlook.cases):,} cases, "
+            "expected to recover "
             f"{grouped(plan.expected)} (90% interval {grouped(plan.low)} to {grouped(plan.high)})."
         )
         if options["json"]:

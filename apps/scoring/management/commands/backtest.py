@@ -33,7 +33,7 @@ class Command(JobCommand):
             self._print(segment, own)
 
     def _print(self, segment: str, own: dict[str, Any]) -> None:
-        from veritas_ml.backtest import RANKINGS
+        from veritas_ml.replay import RANKINGS
 
         years, rows = own["years"], []
         for name, label in RANKINGS.items():

@@ -120,7 +120,8 @@ class Command(ScoringCommand):
             for trial in own["sectors"]:
                 choice = "its own model" if trial["used"] else "the pooled model"
                 self.stdout.write(
-                    f"{trial['sector']}: AUC {trial['own_auc']:.3f} alone, {trial['pooled_auc']:.3f} pooled; uses {choice}"
+                    f"{trial['sector']}: AUC {trial['own_auc']:.3f} alone, "
+                    f"{trial['pooled_auc']:.3f} pooled; uses {choice}"
                 )
             if segment in drifts:
                 self.stdout.write(

@@ -53,7 +53,8 @@ class Command(ScoringCommand):
         for segment, own in report["segments"].items():
             low, high = own["auc_interval"]
             self.say(
-                f"{segment}: {own['rows']:,} audited declarations, {own['findings']:,} with a finding. "
+                f"{segment}: {own['rows']:,} audited declarations, {own['findings']:,} with a "
+                "finding. "
                 f"Out-of-sample AUC {own['auc']:.3f} (90% interval {low:.3f} to {high:.3f})."
             )
         for line in [*report["not_scored"].values(), *report["notices"], *leak_warnings(model_set)]:
@@ -63,12 +64,15 @@ class Command(ScoringCommand):
             self.say(f"Model set {model_set.pk} is active.")
         elif model_set.leaks:
             self.say(
-                f"Model set {model_set.pk} was not promoted. Train again with --exclude, or, if the column "
-                f"really is known before an audit: veritas models promote {model_set.pk} --accept-leaks"
+                f"Model set {model_set.pk} was not promoted. Train again with --exclude, or, if "
+                "the column "
+                f"really is known before an audit: veritas models promote {model_set.pk} "
+                "--accept-leaks"
             )
         else:
             self.say(
-                f"Model set {model_set.pk} is a candidate. To use it: veritas models promote {model_set.pk}"
+                f"Model set {model_set.pk} is a candidate. To use it: veritas models promote "
+                f"{model_set.pk}"
             )
         if options["json"]:
             about = {

@@ -1,0 +1,197 @@
+from itertools import pairwise
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from apps.casework.auditing import OpeningForm, OutcomeForm
+from apps.casework.dossier import Dossier
+from apps.casework.models import Note
+from apps.casework.queue import SORTS, QueueFilter, searched
+from apps.core import events
+from apps.core.access import SEE_TAXPAYERS, Request, allow, restrict
+from apps.core.errors import Refusal
+from apps.core.forms import ReasonForm
+from apps.core.listing import listing
+from apps.core.models import Policy, Role
+from apps.planning.decisions import decide
+from apps.planning.models import Case, Decision
+from apps.planning.visibility import cases_of
+from apps.register.models import Taxpayer
+from apps.scoring.models import ModelSet
+from apps.scoring.upkeep import scores_are_stale
+
+OFFICERS = (Role.CONTROLLER, Role.HEAD)
+OTHER_MATCHES = 10
+
+
+def _taxpayer(request: Request, pk: int) -> Taxpayer:
+    return get_object_or_404(
+        restrict(Taxpayer.objects.published(), request.user, "office").select_related("office"),
+        pk=pk,
+    )
+
+
+@allow(*SEE_TAXPAYERS)
+def flagged(request: Request) -> HttpResponse:
+    model_set = ModelSet.active()
+    form = QueueFilter(request.GET, request.user, Policy.current(), model_set)
+    rows = listing(request, form.scores().select_related("taxpayer__office"), SORTS, "-expected")
+    firms = [score.taxpayer_id for score in rows.rows]
+    decisions = {
+        own.taxpayer_id: own for own in Decision.objects.filter(standing=True, taxpayer__in=firms)
+    }
+    planned = set(
+        Case.objects.filter(reserved=True, plan__state="approved", taxpayer__in=firms).values_list(
+            "taxpayer", flat=True
+        )
+    )
+    others = []
+    if form.is_valid() and form.cleaned_data["q"]:
+        found = restrict(searched(form.cleaned_data["q"]), request.user, "office").exclude(
+            pk__in=firms
+        )
+        others = list(found.select_related("office")[:OTHER_MATCHES])
+    # The case page offers the next firm of the list that the officer last looked at.
+    request.session["queue"] = list(
+        {
+            score.taxpayer_id: [score.taxpayer_id, score.fiscal_year]
+            for score in reversed(rows.rows)
+        }.values()
+    )[::-1]
+    request.session["queue_query"] = request.GET.urlencode()
+    context = {
+        "form": form,
+        "rows": rows,
+        "scores": [
+            (score, decisions.get(score.taxpayer_id), score.taxpayer_id in planned)
+            for score in rows.rows
+        ],
+        "others": others,
+        "model_set": model_set,
+        "stale": scores_are_stale(),
+        "filtered": any(request.GET.get(name) for name in form.fields),
+    }
+    return render(request, "casework/flagged.html", context)
+
+
+def _next_in_queue(request: Request, pk: int) -> str | None:
+    queue = request.session.get("queue", [])
+    for (firm, _year), (following, year) in pairwise(queue):
+        if firm == pk:
+            return f"{reverse('firm', args=[following])}?year={year}"
+    return None
+
+
+@allow(*SEE_TAXPAYERS)
+def firm(request: Request, pk: int) -> HttpResponse:
+    taxpayer, year = _taxpayer(request, pk), request.GET.get("year", "")
+    events.record(request.user, "view case", taxpayer.tin)
+    context = {
+        "taxpayer": taxpayer,
+        "dossier": Dossier(
+            taxpayer,
+            request.user,
+            Policy.current(),
+            int(year) if year.isdecimal() and len(year) == 4 else None,
+        ),
+        "decision": taxpayer.decisions.filter(standing=True).select_related("made_by").first(),
+        "is_officer": request.user.role in OFFICERS,
+        "next": _next_in_queue(request, pk),
+        "back": request.session.get("queue_query", ""),
+    }
+    return render(request, "casework/firm.html", context)
+
+
+@allow(*OFFICERS)
+@require_POST
+def act(request: Request, pk: int) -> HttpResponse:
+    taxpayer, form, action = (
+        _taxpayer(request, pk),
+        ReasonForm(request.POST),
+        request.POST.get("action"),
+    )
+    if not form.is_valid():
+        raise Refusal(_("Write your note or reason first, in at most 2,000 characters."))
+    text = form.cleaned_data["reason"]
+    if action in (*Decision.Kind.values, "withdraw"):
+        decide(taxpayer, None if action == "withdraw" else action, text, request.user)
+        said = {
+            "referral": _("Referred. It joins the next audit list for which it is eligible."),
+            "dismissal": _("Dismissed. The ranking passes over it until it files a new year."),
+        }
+        messages.success(request, said.get(action or "", _("The decision is withdrawn.")))
+    else:
+        Note.objects.create(taxpayer=taxpayer, text=text, made_by=request.user)
+        messages.success(request, _("Your note is saved."))
+    return redirect(f"{reverse('firm', args=[pk])}?{request.GET.urlencode()}")
+
+
+@allow(Role.CONTROLLER)
+def my_cases(request: Request) -> HttpResponse:
+    done = "closed" in request.GET
+    states = [Case.State.CLOSED] if done else [Case.State.ASSIGNED, Case.State.OPENED]
+    own = (
+        cases_of(request.user)
+        .filter(assignee=request.user, state__in=states)
+        .select_related("taxpayer", "plan")
+    )
+    sorts = {"expires": "expires_on", "expected": "expected", "name": "name"}
+    return render(
+        request,
+        "casework/my_cases.html",
+        {"rows": listing(request, own, sorts, "-expected"), "done": done},
+    )
+
+
+def _record(
+    request: Request, pk: int, form_class: type[OpeningForm], states: list[str], done: str
+) -> HttpResponse:
+    """The assigned controller records an audit; so may a head, for a colleague who has left."""
+    cases = (
+        cases_of(request.user)
+        .filter(plan__state="approved")
+        .select_related("taxpayer__office", "plan")
+    )
+    case = get_object_or_404(
+        cases.filter(assignee=request.user) if request.user.role == Role.CONTROLLER else cases,
+        pk=pk,
+    )
+    if case.state not in states:
+        messages.info(request, _("This case is %s.") % case.get_state_display().lower())
+        return redirect("firm", case.taxpayer_id)
+    form = form_class(request.POST or None, case)
+    if form.is_valid():
+        try:
+            form.save(request.user)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, done)
+            return redirect("firm", case.taxpayer_id)
+    context = {
+        "case": case,
+        "taxpayer": case.taxpayer,
+        "form": form,
+        "opening": form_class is OpeningForm,
+    }
+    return render(request, "casework/record.html", context)
+
+
+@allow(*OFFICERS)
+def open_case(request: Request, pk: int) -> HttpResponse:
+    return _record(request, pk, OpeningForm, list(Case.NOT_OPENED), _("The audit is open."))
+
+
+@allow(*OFFICERS)
+def record_outcome(request: Request, pk: int) -> HttpResponse:
+    return _record(
+        request,
+        pk,
+        OutcomeForm,
+        [Case.State.OPENED, Case.State.CLOSED],
+        _("The outcome is recorded. The next training will learn from it."),
+    )

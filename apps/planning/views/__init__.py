@@ -1,0 +1,1 @@
+"""The pages of heads of department, and the director's approval."""

@@ -1,0 +1,1 @@
+"""The director's desk: what-ifs, selection rules and results."""

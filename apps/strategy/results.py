@@ -1,0 +1,128 @@
+"""How the audits turned out: against forecast, by who picked them, and for all taxpayers."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from apps.core import bulk
+from apps.core.columns import filled, floats, numbers, texts
+from apps.core.errors import Refusal
+from apps.core.models import Policy
+from apps.planning.models import Case, Plan
+from apps.register import reader
+from apps.register.models import Source, Taxpayer
+from apps.scoring.loading import segment_reading
+from veritas_ml import population
+
+PLANS_SHOWN = 12
+
+
+def against_forecast(segment: str, policy: Policy) -> list[dict[str, Any]]:
+    """Each approved plan's closed cases, beside the forecast for those same cases."""
+    plans = Plan.objects.filter(
+        segment=segment, state=Plan.State.APPROVED, cases__state=Case.State.CLOSED
+    )
+    plans = (
+        plans.distinct()
+        .select_related("office", "model_set")
+        .defer("model_set__report")
+        .order_by("-quarter", "-pk")[:PLANS_SHOWN]
+    )
+    closed = defaultdict(list)
+    for plan_id, *figures in Case.objects.filter(
+        plan__in=[plan.pk for plan in plans], state=Case.State.CLOSED
+    ).values_list("plan", "chance", "amount", "recovery"):
+        closed[plan_id].append(figures)
+    rows = []
+    for plan in reversed(list(plans)):
+        chance, amount, recovery = np.array(closed[plan.pk], dtype=float).T
+        try:
+            forecast = segment_reading(plan.model_set, segment, policy).spread.forecast(
+                chance, amount
+            )
+        except Refusal:  # its model set is damaged; the other plans can still be shown
+            continue
+        actual = float(np.maximum(recovery, 0).sum() / policy.currency.scale)
+        rows.append(
+            {
+                "plan": plan,
+                "closed": len(chance),
+                "forecast": forecast,
+                "actual": actual,
+                "inside": forecast.low <= actual <= forecast.high,
+            }
+        )
+    return rows
+
+
+def by_source(segment: str, policy: Policy) -> list[dict[str, Any]]:
+    """Every closed audit that has a source. Rows of one firm that closed together are one audit."""
+    firms = bulk.read(
+        Taxpayer.objects.published().filter(segment=segment, audits__isnull=False).distinct(),
+        id=pa.int64(),
+    )["id"]
+    audits = reader.in_force(reader.audit_table())
+    audits = audits.filter(
+        filled(audits["closed_on"])
+        & numbers(pc.is_in(audits["taxpayer_id"], firms.combine_chunks()))
+    )
+    audits = audits.group_by(["taxpayer_id", "closed_on", "source"], use_threads=False).aggregate(
+        [("recovery", "sum")]
+    )
+    rows = []
+    for source, label in Source.choices:
+        recovery = (
+            floats(audits["recovery_sum"])[texts(audits["source"]) == source]
+            / policy.currency.scale
+        )
+        if len(recovery):
+            alike = np.ones(len(recovery))
+            rows.append(
+                {
+                    "label": label,
+                    "audits": len(recovery),
+                    "hit_rate": population.rate(recovery > 0, alike),
+                    "mean": float(np.maximum(recovery, 0).mean()),
+                    "money": population.money(recovery, alike),
+                }
+            )
+    return rows
+
+
+def under_reporting(segment: str, policy: Policy) -> dict[str, Any]:
+    """From the random cases of all approved plans, which alone have known chances of being
+    drawn."""
+    drawn = Case.objects.filter(
+        plan__segment=segment, plan__state=Plan.State.APPROVED, inclusion__isnull=False
+    )
+    drawn = drawn.exclude(rank=None).exclude(state=Case.State.CARRIED)
+    closed = np.array(
+        drawn.filter(state=Case.State.CLOSED).values_list("recovery", "inclusion"), dtype=float
+    ).reshape(-1, 2)
+    recovery, weight = closed[:, 0] / policy.currency.scale, 1 / closed[:, 1]
+    about = {
+        "drawn": drawn.count(),
+        "closed": len(closed),
+        "findings": int(np.sum(recovery > 0)),
+        "needed": population.FEWEST_FINDINGS_FOR_MONEY,
+    }
+    if not len(closed):
+        return about
+    money, newest = (
+        population.money(recovery, weight),
+        Plan.objects.filter(
+            segment=segment, office=None, counts__carried_from__isnull=True
+        ).first(),
+    )
+    eligible = newest.counts["eligible"] if newest else None
+    return about | {
+        "rate": population.rate(recovery > 0, weight),
+        "money": money,
+        "eligible": eligible,
+        "total": population.Estimate(*(eligible * own for own in money))
+        if money and eligible
+        else None,
+    }

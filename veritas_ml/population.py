@@ -1,0 +1,57 @@
+"""What random audits say about all taxpayers. Each audit counts for the inverse of its chance."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betaincinv
+
+from veritas_ml.arrays import Array
+
+# Below this many findings, the mean recovery's 90% interval misses too often on heavy-tailed
+# recoveries. `benchmarks/population.py` is the simulation.
+FEWEST_FINDINGS_FOR_MONEY = 100
+DRAWS = 1000
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def rate(found: Array, weight: Array) -> Estimate:
+    """The weighted share, with Clopper and Pearson's 90% interval at Kish's effective size."""
+    share = float(np.average(found, weights=weight))
+    size = weight.sum() ** 2 / np.sum(weight**2)
+    hits, misses = size * share, size * (1 - share)
+    low = betaincinv(hits, misses + 1, 0.05) if found.any() else 0.0
+    high = betaincinv(hits + 1, misses, 0.95) if not found.all() else 1.0
+    return Estimate(share, float(low), float(high))
+
+
+def _mean_and_error(values: Array, weight: Array) -> tuple[Array, Array]:
+    total = weight.sum(axis=-1, keepdims=True)
+    mean = (weight * values).sum(axis=-1, keepdims=True) / total
+    return mean[..., 0], np.sqrt(np.sum((weight * (values - mean) / total) ** 2, axis=-1))
+
+
+def mean(values: Array, weight: Array) -> Estimate:
+    """The weighted mean, with a studentised bootstrap's 90% interval, which follows the skew."""
+    centre, error = _mean_and_error(values, weight)
+    generator = np.random.default_rng(0)
+    at_once = max(1, min(DRAWS, 2_000_000 // len(values)))
+    errors_off = []
+    for _ in range(-(-DRAWS // at_once)):
+        rows = generator.integers(len(values), size=(at_once, len(values)))
+        means, errors = _mean_and_error(values[rows], weight[rows])
+        errors_off.append((means - centre) / np.maximum(errors, 1e-12))
+    below, above = np.quantile(np.concatenate(errors_off), [0.05, 0.95])
+    return Estimate(
+        float(centre), max(float(centre - above * error), 0.0), float(centre - below * error)
+    )
+
+
+def money(recovery: Array, weight: Array) -> Estimate | None:
+    """The mean recovery, if there are enough findings for its interval to hold."""
+    enough = np.sum(recovery > 0) >= FEWEST_FINDINGS_FOR_MONEY
+    return mean(np.maximum(recovery, 0), weight) if enough else None
