@@ -5,11 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# Imported so that every part that a stored model may hold is known to `unpack`.
-import veritas_ml.learners.anchor
-import veritas_ml.learners.dual_head
-import veritas_ml.learners.linear
-import veritas_ml.learners.trees  # noqa: F401
+import veritas_ml.learners.stored  # noqa: F401
 from veritas_ml.arrays import Array, Columns
 from veritas_ml.blend import Recipe
 from veritas_ml.drift import Reference

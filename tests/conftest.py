@@ -1,0 +1,83 @@
+"""Tests run on SQLite, or on the PostgreSQL server that TEST_DATABASE_URL names.
+
+Jobs use threads with connections of their own, so tests cannot sit in a transaction. Each starts
+from a copy of a prepared database instead.
+"""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.databases import Database
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+HOME = tempfile.mkdtemp(prefix="veritas-test-")
+atexit.register(shutil.rmtree, HOME, ignore_errors=True)
+DATABASE = Database(HOME, os.environ.get("TEST_DATABASE_URL"))
+for name in [name for name in os.environ if name.startswith("VERITAS_") or name == "REDIS_URL"]:
+    del os.environ[name]
+os.environ.update(
+    VERITAS_HOME=HOME,
+    DATABASE_URL=DATABASE.url,
+    DJANGO_SETTINGS_MODULE="veritas_site.settings",
+    DJANGO_ALLOW_ASYNC_UNSAFE="1",  # Playwright keeps an event loop in the test's thread
+)
+
+
+def pytest_configure():
+    import django
+    from django.conf import settings
+    from django.test.utils import setup_test_environment
+
+    django.setup()
+    setup_test_environment()
+    settings.PASSWORD_HASHERS = [
+        "django.contrib.auth.hashers.MD5PasswordHasher",
+        *settings.PASSWORD_HASHERS,
+    ]
+
+
+@pytest.fixture(scope="session")
+def database():
+    from apps.core.schema import ensure_schema
+
+    DATABASE.create()
+    ensure_schema()
+    DATABASE.save("empty")
+    yield DATABASE
+    DATABASE.drop()
+
+
+@pytest.fixture
+def db(database):
+    """An empty install."""
+    database.restore("empty")
+
+
+@pytest.fixture(scope="session")
+def _trained(database, tmp_path_factory):
+    from tests.kit import load_synthetic, veritas
+
+    database.restore("empty")
+    load_synthetic(tmp_path_factory.mktemp("synthetic"))
+    veritas("train")
+    database.save("trained")
+
+
+@pytest.fixture
+def trained(database, _trained):
+    """A synthetic register of 3,000 declarations, with an active model set."""
+    database.restore("trained")
