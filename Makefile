@@ -10,8 +10,9 @@ demo: $(VENV)/installed
 
 install: $(VENV)/installed
 
+# With SERVICES=1 the tests start PostgreSQL and Redis, and run on those.
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -n 2 --dist loadfile
+	TEST_SERVICES=$(SERVICES) $(BIN)/pytest -n 2 --dist loadfile
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

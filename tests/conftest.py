@@ -1,4 +1,4 @@
-"""Tests run on SQLite, or on the PostgreSQL server that TEST_DATABASE_URL names.
+"""Tests run on SQLite or, with TEST_SERVICES=1, on a PostgreSQL and a Redis that they start.
 
 Jobs use threads with connections of their own, so tests cannot sit in a transaction. Each starts
 from a copy of a prepared database instead.
@@ -13,6 +13,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.databases import Database
+from tests.services import PostgreSQL, Redis
 
 settings.register_profile(
     "quick",
@@ -26,12 +27,18 @@ settings.load_profile("quick")
 
 HOME = tempfile.mkdtemp(prefix="veritas-test-")
 atexit.register(shutil.rmtree, HOME, ignore_errors=True)
-DATABASE = Database(HOME, os.environ.get("TEST_DATABASE_URL"))
-for name in [name for name in os.environ if name.startswith("VERITAS_") or name == "REDIS_URL"]:
+SERVICES = {}
+if os.environ.get("TEST_SERVICES"):
+    SERVICES.update(postgresql=PostgreSQL(), redis=Redis(HOME))
+    atexit.register(SERVICES["postgresql"].remove)
+    atexit.register(SERVICES["redis"].kill)
+DATABASE = Database(HOME, SERVICES["postgresql"].url if SERVICES else None)
+for name in [name for name in os.environ if name.startswith("VERITAS_")]:
     del os.environ[name]
 os.environ.update(
     VERITAS_HOME=HOME,
     DATABASE_URL=DATABASE.url,
+    REDIS_URL=SERVICES["redis"].url if SERVICES else "",
     DJANGO_SETTINGS_MODULE="veritas_site.settings",
     DJANGO_ALLOW_ASYNC_UNSAFE="1",  # Playwright keeps an event loop in the test's thread
 )
@@ -81,3 +88,9 @@ def _trained(database, tmp_path_factory):
 def trained(database, _trained):
     """A synthetic register of 3,000 declarations, with an active model set."""
     database.restore("trained")
+
+
+@pytest.fixture
+def services():
+    """The PostgreSQL and Redis of this run, by name; empty on SQLite."""
+    return SERVICES

@@ -12,6 +12,7 @@ from veritas_ml.scaling import Scaler
 
 MOST_STEPS = 12
 FOLDS = 3
+AS_GOOD = 0.002  # of AUC
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def subset_sizes(features: int, steps: int) -> list[int]:
 
 
 def eliminate(matrix: Array, target: Array, groups: Array, seed: int) -> Elimination:
-    """Drop the weakest features step by step, and keep the set with the best held-out AUC.
+    """Drop the weakest features step by step, and keep the smallest set that is as good as any.
 
     Each inner fold ranks the features for itself, so no row judges a choice that it informed.
     """
@@ -56,5 +57,8 @@ def eliminate(matrix: Array, target: Array, groups: Array, seed: int) -> Elimina
             forest = fit_forest(columns[~held], target[~held], seed, trees=30)
             margins[step, held] = forest.margin(columns[held])
     scores = [auc(target, margin) for margin in margins]
-    kept[order[: sizes[int(np.argmax(scores))]]] = True
+    good = [
+        size for size, score in zip(sizes, scores, strict=True) if score >= max(scores) - AS_GOOD
+    ]
+    kept[order[: min(good)]] = True
     return Elimination(kept, sizes, scores)

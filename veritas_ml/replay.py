@@ -94,6 +94,23 @@ def _captured_draws(replays: Sequence[Replay], draws: int) -> dict[str, Array]:
     return dict(zip(RANKINGS, metrics.bootstrap(captured, firms, draws).T, strict=True))
 
 
+def _auc(replays: Sequence[Replay], draws: int) -> dict[str, Any]:
+    """For a finding, over all years together: ours, the paper's forest's, and the paired gain."""
+    columns = [
+        (own.cases.firm, own.recovery > 0, own.cases.chance, own.paper_chance) for own in replays
+    ]
+    firms, found, ours, theirs = map(np.concatenate, zip(*columns, strict=True))
+
+    def gain(rows: Array) -> float:
+        return metrics.auc(found[rows], ours[rows]) - metrics.auc(found[rows], theirs[rows])
+
+    return {
+        "veritas": metrics.auc(found, ours),
+        "paper": metrics.auc(found, theirs),
+        "gain": metrics.interval(metrics.bootstrap(gain, firms, draws)),
+    }
+
+
 def summarise(replays: Sequence[Replay], draws: int = 500) -> dict[str, Any]:
     """One segment's years, and their mean with 90% intervals."""
     years = [_year_summary(each) for each in replays]
@@ -110,6 +127,7 @@ def summarise(replays: Sequence[Replay], draws: int = 500) -> dict[str, Any]:
 
     return {
         "years": years,
+        "auc": _auc(replays, draws),
         "rankings": {
             name: {
                 "captured_share": mean(name, "captured_share"),

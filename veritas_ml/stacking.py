@@ -12,9 +12,9 @@ from veritas_ml.blend import Blend, Outputs, Recipe, log_odds_parts
 from veritas_ml.members import Examples
 from veritas_ml.metrics import auc, paired_gain
 
-# Gains in standard errors. The first keeps all of four or five needless sector models out in
-# about 19 trainings of 20.
-SECTOR_GAIN, NETWORK_GAIN = 2.3, 1.3
+# Gains in standard errors. A needless sector model has less data than the pooled one, and so
+# passes a one-sided 5% test far less often than once in twenty.
+SECTOR_GAIN, NETWORK_GAIN = 1.65, 1.3
 LEAST_WEIGHT = 0.02
 
 Loss = Callable[[Array, Array], tuple[Array, Array]]  # each row's loss, and its slope

@@ -19,44 +19,13 @@ _CODES = (
 )
 _TRADES = ("Works", "Trading", "Services", "Properties", "Projects")
 _FIRST = (
-    "Amber",
-    "Basalt",
-    "Cedar",
-    "Delta",
-    "Ember",
-    "Fjord",
-    "Granite",
-    "Harbour",
-    "Indigo",
-    "Juniper",
-    "Kestrel",
-    "Linden",
-    "Marble",
-    "Nimbus",
-    "Olive",
-    "Pine",
-    "Quartz",
-    "Reed",
-    "Saffron",
-    "Topaz",
-)
+    "Amber", "Basalt", "Cedar", "Delta", "Ember", "Fjord", "Granite", "Harbour", "Indigo", "Pine",
+    "Juniper", "Kestrel", "Linden", "Marble", "Nimbus", "Olive", "Quartz", "Reed", "Slate", "Topaz",
+)  # fmt: skip
 _SECOND = (
-    "Arch",
-    "Bay",
-    "Bridge",
-    "Crest",
-    "Field",
-    "Gate",
-    "Grove",
-    "Hill",
-    "Lane",
-    "Mill",
-    "Point",
-    "Ridge",
-    "Spring",
-    "Vale",
-    "Wharf",
-)
+    "Arch", "Bay", "Bridge", "Crest", "Field", "Gate", "Grove", "Hill", "Lane", "Mill", "Point",
+    "Ridge", "Spring", "Vale", "Wharf",
+)  # fmt: skip
 OFFICES = ("Capital", "Coast", "North", "South", "Valley")
 LT_OFFICE = "Large Taxpayers"
 LT_SHARE = 0.17
@@ -176,8 +145,9 @@ def make_economy(
     seed: int,
     inflation: float = 0.03,
     *,
-    sectors_differ: bool = True,
+    distinct: tuple[str, ...] = SECTORS,
 ) -> Economy:
+    """The `distinct` sectors evade in a way of their own, and the others as traders do."""
     generator = np.random.default_rng(seed)
     firms, grid = _firms(firm_count, generator), (firm_count, YEARS)
     large = firms.large[:, None]
@@ -186,7 +156,7 @@ def make_economy(
         generator.normal(15.6, 0.8, firm_count),
         np.minimum(generator.normal(12.5, 1.0, firm_count), 15),
     )
-    prices = (1 + inflation) ** (np.arange(YEARS) - YEARS + 1)
+    prices = (1.0 + inflation) ** (np.arange(YEARS) - YEARS + 1)
     turnover = (
         100 * prices * np.exp(size[:, None] + np.cumsum(generator.normal(0, 0.13, grid), axis=1))
     )
@@ -195,7 +165,8 @@ def make_economy(
     )
     accounts = _statements(turnover, _SHAPES[firms.sector][:, None, :], traits)
 
-    pattern = _evasion(traits, firms.sector if sectors_differ else np.ones(firm_count, dtype=int))
+    own_way = np.isin(SECTORS, distinct)[firms.sector]
+    pattern = _evasion(traits, np.where(own_way, firms.sector, SECTORS.index("Sales")))
     chance = sigmoid(pattern + np.where(large, 1.0, -0.85))
     amount = np.where(large, 0.012, 0.015) * turnover * np.exp(0.2 * pattern)
     # Whether a firm evades, and by how much, is largely a habit that lasts for years.

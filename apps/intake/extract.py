@@ -21,6 +21,7 @@ from apps.intake.sheets import Cells, Sheet
 from veritas_ml.arrays import Array
 
 Terms = list[tuple[int, int]]  # a sign, and a position in the sheet
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _TOTAL = re.compile(
     r"((grand|sub)[ -]?)?(total(s|es|e)?|totaux|sum|summe|somme|suma|gesamt|(ال)?مجموع|"
     r"(ال)?[اإ]جمالي)\b",
@@ -64,7 +65,14 @@ def resolve(sheet: Sheet, kind: str, mapping: Mapping) -> dict[str, Terms]:
     for name, headers in mapping.sources.items():
         found = [_signed(sheet, name, header) for header in headers]
         if present := [(sign, at) for sign, at in found if at is not None]:
-            if len(present) < len(found):
+            if not fields.is_number(name):  # a list gives its name in each of several files
+                if len(set(present)) > 1:
+                    raise Refusal(
+                        f"{sheet.name} has several columns that the mapping uses as {name}, "
+                        "which is not a figure, so it cannot be a sum."
+                    )
+                present = present[:1]
+            elif len(present) < len(found):
                 absent = next(h for h, (_, at) in zip(headers, found, strict=True) if at is None)
                 raise Refusal(
                     f"{sheet.name} has no column {absent!r}, which the mapping adds into {name}."
@@ -92,19 +100,28 @@ def require_headers(sheets: Sequence[Sheet], mapping: Mapping) -> None:
 
 
 def _comparable(text: str) -> str:
-    text = words.plain(text).casefold()
-    day_first, month_first = dates.read(text) if len(text) > 7 else (None, None)
-    found = day_first or month_first
-    return found.isoformat() if found else re.sub(r"(?<=\d)\.0$", "", text)
+    return re.sub(r"(?<=\d)\.0$", "", words.plain(text).casefold())
 
 
-def _wanted(sheet: Sheet, mapping: Mapping) -> Array:
+def _on_dates(
+    sheet: Sheet, position: int, values: list[str], mapping: Mapping, currency: Currency
+) -> Array:
+    """The rows whose date is one of these ISO dates, in the order that its column is written."""
+    key = ("filed_on", position)
+    column, _ = Formats(sheet, {key: sheet.columns[position]}, mapping, currency).plain(*key)
+    return numbers(pc.is_in(column, pa.array(values, pa.string())))
+
+
+def _wanted(sheet: Sheet, mapping: Mapping, currency: Currency) -> Array:
     wanted = np.ones(len(sheet), dtype=bool)
     for header, values in mapping.only.items():
         if (position := _find(sheet, header)) is None:
             raise Refusal(f"{sheet.name} has no column {header!r}, which the mapping filters on.")
         column = words.rewrite(sheet.columns[position].text.fill_null(""), _comparable)
-        wanted &= numbers(pc.is_in(column, pa.array(map(_comparable, values), pa.string())))
+        matches = numbers(pc.is_in(column, pa.array(map(_comparable, values), pa.string())))
+        if days := list(filter(_ISO_DATE.fullmatch, values)):
+            matches = matches | _on_dates(sheet, position, days, mapping, currency)
+        wanted &= matches
     return wanted
 
 
@@ -166,7 +183,7 @@ def _translated(cells: Cells, table: dict[str, str]) -> Cells:
 def extract(sheet: Sheet, terms: dict[str, Terms], mapping: Mapping, currency: Currency) -> Extract:
     furniture, skipped = _furniture(sheet, terms)
     misshapen = np.isin(sheet.row_numbers, list(sheet.misshapen))
-    wanted = _wanted(sheet, mapping) | misshapen
+    wanted = _wanted(sheet, mapping, currency) | misshapen
     filtered = int(np.sum(~wanted & ~furniture))
     sheet = sheet.keep(wanted & ~furniture)
     used = {

@@ -114,9 +114,6 @@ class Mapping:
             _our_name(kind, name): _texts(theirs, name)
             for name, theirs in section("columns").items()
         }
-        for name, theirs in columns.items():
-            if len(theirs) > 1 and not ours.is_number(name):
-                raise Refusal(f"In the mapping, {name} is not a figure, so it cannot be a sum.")
         if listed("indicators") and kind != "declarations":
             raise Refusal("In the mapping, indicators are for declarations only.")
         return cls(

@@ -99,10 +99,15 @@ class MappingForm(forms.Form):
         for at, header in enumerate(headers):
             self._add_column(at, header)
 
+    def _names(self, written: str, header: str) -> bool:
+        """As in an import, "Margin" means "Margin %" only where no column has that very name."""
+        exact = [own for own in (written, written.removeprefix("-")) if own in self.headers]
+        return exact[0] == header if exact else fields.letters(written) == fields.letters(header)
+
     def _use_of(self, header: str) -> tuple[str, bool]:
         for name, theirs in self.unshown.items():
             for written in theirs:
-                if fields.letters(written) == fields.letters(header):
+                if self._names(written, header):
                     theirs.remove(written)
                     return name, written.startswith("-") and written != header
         ours = fields.our_name(self.kind, header) or ""
@@ -127,11 +132,7 @@ class MappingForm(forms.Form):
                 )
             )
         only = next(
-            (
-                own
-                for name, own in self.mapping.only.items()
-                if fields.letters(name) == fields.letters(header)
-            ),
+            (own for name, own in self.mapping.only.items() if self._names(name, header)),
             [],
         )
         made = {

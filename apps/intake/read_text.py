@@ -8,8 +8,10 @@ from typing import Any
 import charset_normalizer
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
+from apps.core.columns import filled, numbers
 from apps.core.errors import Refusal
 from apps.intake import limits
 from apps.intake.sheets import (
@@ -24,6 +26,9 @@ from apps.intake.sheets import (
 
 DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 HEAD_CHARACTERS = 1_000_000
+SHORT = "has fewer cells than the header, so its figures may be in the wrong columns"
+LONG = "has more cells than the header, so its figures may be in the wrong columns"
+SWALLOWED = "has a quotation mark that is not closed, and that takes in the rows below it"
 csv.field_size_limit(HEAD_CHARACTERS + 1)
 
 
@@ -58,12 +63,13 @@ def _parse(
 ) -> tuple[pa.Table, dict[int, list[str]]]:
     """The rows of the header's width, and the others by their position."""
     ragged: dict[int, list[str]] = {}
+    most_ragged = limits.MISSHAPEN_CELLS // max(width, 20)
 
     def set_aside(row: Any) -> str:
         ragged[row.number - 1] = next(
             csv.reader([row.text[:HEAD_CHARACTERS]], delimiter=delimiter), []
-        )
-        return "skip"
+        )[: width + 1]
+        return "skip" if len(ragged) <= most_ragged else "error"
 
     schema = pa.schema([(str(position), pa.string()) for position in range(width)])
     if not body.strip():
@@ -85,6 +91,11 @@ def _parse(
             ),
         )
     except pa.ArrowInvalid:
+        if len(ragged) > most_ragged:
+            raise Refusal(
+                f"{name} has more than the limit of {most_ragged:,} rows with more or fewer cells "
+                "than its header. Export it again."
+            ) from None
         raise Refusal(
             f"{name} cannot be split into rows. Look for a quotation mark that is never closed."
         ) from None
@@ -92,20 +103,35 @@ def _parse(
 
 
 def _restore(table: pa.Table, ragged: dict[int, list[str]]) -> tuple[pa.Table, dict[int, str]]:
-    """Put the ragged rows back in their places, and say what is wrong with those that hold data."""
-    width, causes = table.num_columns, {}
-    for position, row in ragged.items():
-        if len(row) < width or any(cell.strip() for cell in row[width:]):
-            causes[position] = (
-                f"has {len(row)} cells where the header has {width}, "
-                "so its figures may be in the wrong columns"
-            )
+    """Put the ragged rows back in their places, and say what is wrong with each."""
+    width = table.num_columns
+    causes = {position: SHORT if len(row) < width else LONG for position, row in ragged.items()}
     padded = [[cell or None for cell in [*row, *[""] * width][:width]] for row in ragged.values()]
     extra = pa.table(
         [pa.array(cells, pa.string()) for cells in zip(*padded, strict=True)], table.column_names
     )
     regular = np.setdiff1d(np.arange(len(table) + len(extra)), list(ragged))
     return pa.concat_tables([table, extra]).take(np.argsort([*regular, *ragged])), causes
+
+
+def _width(headers: list[str], rows: list[list[str]]) -> int:
+    """Some programs end every row with a delimiter, or only the header."""
+    named = max((at + 1 for at, header in enumerate(headers) if header), default=1)
+    widths = {len(row) for row in rows if any(row[1:])}
+    return widths.pop() if len(widths) == 1 and min(widths) >= named else max(len(headers), 1)
+
+
+def _misplaced(table: pa.Table, headers: list[str], delimiter: str) -> dict[int, str]:
+    """The rows of the right width whose cells are in the wrong places all the same."""
+    causes: dict[int, str] = {}
+    for at, column in enumerate(table.columns):
+        if at >= len(headers):
+            causes |= dict.fromkeys(np.flatnonzero(filled(column)).tolist(), LONG)
+        elif len(headers) > 2:
+            rows = np.flatnonzero(numbers(pc.match_substring(column, "\n").fill_null(False)))
+            held = numbers(pc.count_substring(column.take(rows), delimiter))
+            causes |= dict.fromkeys(rows[held >= len(headers) - 1].tolist(), SWALLOWED)
+    return causes
 
 
 def read_text(name: str, data: bytes, code_page: str, recognises: Recognises) -> Sheet:
@@ -130,13 +156,16 @@ def read_text(name: str, data: bytes, code_page: str, recognises: Recognises) ->
     rows, ends = heads[delimiter]
     start = starts[delimiter]
     headers = [tidy_header(cell) for cell in rows[start]]
-    limits.require_shape(name, text.count("\n") - start - 1, len(headers))
+    width = _width(headers, rows[start + 1 :])
+    headers = headers[:width]
+    limits.require_shape(name, text.count("\n") - start - 1, width)
     body = text[ends[start] :].encode()
     del text
-    table, ragged = _parse(name, body, delimiter, max(len(headers), 1))
+    table, ragged = _parse(name, body, delimiter, width)
     causes: dict[int, str] = {}
     if ragged:
         table, causes = _restore(table, ragged)
+    causes |= _misplaced(table, headers, delimiter)
     return Sheet(
         name=name,
         headers=headers,

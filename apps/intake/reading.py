@@ -3,8 +3,9 @@
 from apps.core.errors import Refusal
 from apps.intake import fields, limits
 from apps.intake.mapping import Mapping
+from apps.intake.read_parquet import read_parquet
 from apps.intake.read_text import read_text
-from apps.intake.read_typed import read_parquet, read_workbook
+from apps.intake.read_workbook import read_workbook
 from apps.intake.sheets import Sheet
 
 ZIP, OLD_EXCEL, PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"

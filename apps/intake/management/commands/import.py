@@ -79,8 +79,8 @@ class Command(JobCommand):
 
     def _write_rejects(self, result: dict[str, Any]) -> None:
         wanted = self.options["skip_invalid"] or self.options["rejects"] or result["more_problems"]
-        for reject in result["rejects"]:
-            key = reject.pop("key")
+        keys = [reject.pop("key") for reject in result["rejects"]]
+        for reject, key in zip(result["rejects"], keys, strict=True):
             if wanted:
                 folder = self.options["rejects"] or settings.HOME / "rejects"
                 folder.mkdir(parents=True, exist_ok=True)
@@ -90,6 +90,7 @@ class Command(JobCommand):
                     stream.write(files.get(key))
                 reject["path"] = str(path)
                 self.say(f"Every rejected row, with its problems, is in {path}")
+        for key in keys:
             files.remove(key)
 
     def _report(self, result: dict[str, Any]) -> None:
