@@ -1,1 +1,1 @@
-"""Measurements. `docs/benchmarks.md` holds their figures. Run each as `python -m benchmarks.NAME`."""
+"""Run each as `python -m benchmarks.NAME`. `docs/benchmarks.md` holds their figures."""

@@ -9,7 +9,9 @@ import os
 import shutil
 import tempfile
 
+import django
 import pytest
+from django.test.utils import setup_test_environment
 from hypothesis import HealthCheck, settings
 
 from tests.databases import Database
@@ -33,6 +35,7 @@ if os.environ.get("TEST_SERVICES"):
     atexit.register(SERVICES["postgresql"].remove)
     atexit.register(SERVICES["redis"].kill)
 DATABASE = Database(HOME, SERVICES["postgresql"].url if SERVICES else None)
+DATABASE.create()
 for name in [name for name in os.environ if name.startswith("VERITAS_")]:
     del os.environ[name]
 os.environ.update(
@@ -44,24 +47,15 @@ os.environ.update(
 )
 
 
-def pytest_configure():
-    import django
-    from django.conf import settings
-    from django.test.utils import setup_test_environment
-
-    django.setup()
-    setup_test_environment()
-    settings.PASSWORD_HASHERS = [
-        "django.contrib.auth.hashers.MD5PasswordHasher",
-        *settings.PASSWORD_HASHERS,
-    ]
+django.setup()
+setup_test_environment()
+django.conf.settings.PASSWORD_HASHERS.insert(0, "django.contrib.auth.hashers.MD5PasswordHasher")
 
 
 @pytest.fixture(scope="session")
 def database():
     from apps.core.schema import ensure_schema
 
-    DATABASE.create()
     ensure_schema()
     DATABASE.save("empty")
     yield DATABASE

@@ -9,6 +9,8 @@ urlpatterns = [
     path("users/<int:pk>/password/", views.new_user_password, name="new-user-password"),
     path("offices/", views.offices, name="offices"),
     path("offices/<int:pk>/", views.offices, name="edit-office"),
+    path("keys/", views.api_keys, name="keys"),
+    path("keys/<int:pk>/revoke/", views.revoke_key, name="revoke-key"),
     path("settings/", views.settings, name="settings"),
     path("events/", views.event_log, name="events"),
 ]

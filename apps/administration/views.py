@@ -6,11 +6,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.administration.forms import EventFilter, OfficeForm, SettingsForm, UserForm
-from apps.core import events
+from apps.core import events, keys
 from apps.core.access import Request, allow
 from apps.core.accounts import add_user, new_password, reset_password
 from apps.core.listing import listing
-from apps.core.models import Event, Office, Policy, Role, User
+from apps.core.models import ApiKey, Event, Office, Policy, Role, User
 from apps.scoring.policy import change_policy
 
 administrator = allow(Role.ADMINISTRATOR)
@@ -78,6 +78,26 @@ def offices(request: Request, pk: int | None = None) -> HttpResponse:
         "offices": Office.objects.annotate(staff=Count("users")).order_by("name"),
     }
     return render(request, "administration/offices.html", context)
+
+
+@administrator
+def api_keys(request: Request) -> HttpResponse:
+    form = keys.KeyForm(request.POST or None)
+    if form.is_valid():
+        secret = form.issue(request.user)
+        context = {"title": _("Key for %s") % form.instance.name, "secret": secret, "back": "keys"}
+        return render(request, "administration/secret.html", context)
+    return render(request, "administration/keys.html", {"form": form, "keys": ApiKey.objects.all()})
+
+
+@administrator
+def revoke_key(request: Request, pk: int) -> HttpResponse:
+    key = get_object_or_404(ApiKey, pk=pk)
+    if request.method != "POST":
+        return render(request, "administration/revoke.html", {"key": key})
+    keys.revoke(key, request.user)
+    messages.success(request, _("The key is revoked."))
+    return redirect("keys")
 
 
 @administrator

@@ -2,6 +2,7 @@ import secrets
 from typing import Any
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -71,6 +72,29 @@ class User(AbstractBaseUser):
 
     def __str__(self) -> str:
         return self.full_name or self.username
+
+
+class ApiKey(models.Model):
+    """A portal's key. Only its digest is kept, with a prefix by which people can tell it."""
+
+    name = models.CharField(_("name"), max_length=100)
+    prefix = models.CharField(max_length=12)
+    digest = models.CharField(max_length=64, unique=True)
+    limited = models.BooleanField(_("Answer with the receipt and action only"), default=False)
+    test = models.BooleanField(_("A test key, which stores nothing"), default=False)
+    rate = models.PositiveIntegerField(
+        _("requests a second"),
+        default=500,
+        validators=[MinValueValidator(1), MaxValueValidator(100_000)],
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+    revoked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.prefix}…)"
 
 
 class LoginFailure(models.Model):

@@ -21,6 +21,7 @@ MENU = {
     "jobs": _("Jobs"),
     "users": _("Users"),
     "offices": _("Offices"),
+    "keys": _("API keys"),
     "settings": _("Settings"),
     "events": _("Event log"),
 }

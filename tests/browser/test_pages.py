@@ -1,0 +1,95 @@
+"""Every page in Chromium, on a register whose names are all scripts and formulas."""
+
+import io
+import os
+
+import openpyxl
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from apps.core.access import roles_of
+from apps.core.models import Role
+from apps.register.models import Declaration, Taxpayer
+from tests.kit import logged_in, rows_of, veritas
+from tests.pages import OFFICE, furnish, patterns
+
+SCRIPT = "<script>alert(1)</script><a href=x id=planted>"
+
+
+@pytest.fixture
+def addresses(trained):
+    Taxpayer.objects.update(name=f"=1+1 {SCRIPT}")
+    Declaration.objects.filter(activity_code__startswith="4").update(sector=f"={SCRIPT}")
+    veritas("train", "--promote")
+    return furnish(f"={SCRIPT}")
+
+
+def test_every_page_is_accessible_fits_both_widths_and_keeps_text_as_text(addresses, site):
+    veritas("backtest")
+    seen, faults = set(), []
+    for role in Role.values:
+        office = OFFICE if role == "controller" else None
+        page, client = site.log_in(role, office), logged_in(role, office)
+        for pattern in patterns():
+            name, url = pattern.name, addresses[pattern.name]
+            if name in seen or role not in roles_of(pattern.callback):
+                continue
+            response = client.get(url)
+            if (
+                response.status_code != 200
+                or response.streaming
+                or b"<main" not in response.content
+            ):
+                continue
+            seen.add(name)
+            for width in (768, 1280):
+                page.set_viewport_size({"width": width, "height": 800})
+                page.goto(url, wait_until="networkidle" if name == "model-set" else "load")
+                if page.evaluate("document.documentElement.scrollWidth") > width:
+                    faults.append((name, f"is wider than {width}"))
+                if folder := os.environ.get("SCREENSHOTS"):
+                    page.screenshot(path=f"{folder}/{name}-{width}.png", full_page=True)
+            assert not page.locator("#planted, svg a").count(), name
+            faults += [
+                (name, found["id"], found["nodes"][0]["html"][:200])
+                for found in Axe().run(page).response["violations"]
+                if found["impact"] in ("serious", "critical")
+            ]
+    assert len(seen) > 35
+    assert faults == []
+
+
+def test_exports_hold_no_formula(addresses):
+    director = logged_in("director")
+    for name in ("plan", "scenario"):
+        book = openpyxl.load_workbook(
+            io.BytesIO(director.get(addresses[f"{name}-xlsx"]).getvalue())
+        )
+        cells = [cell for sheet in book for row in sheet for cell in row]
+        assert any(SCRIPT in str(cell.value) for cell in cells)
+        assert not any(cell.data_type == "f" for cell in cells)
+        rows = rows_of(director.get(addresses[f"{name}-csv"]).getvalue().decode())
+        assert not any(cell.startswith("=") for row in rows for cell in [*row, *row.values()])
+
+
+def test_a_controller_reaches_and_dismisses_a_case_by_keyboard_and_prints_it(trained, site):
+    page = site.log_in("controller", OFFICE)
+
+    def tab_to(selector):
+        for _ in range(40):
+            page.keyboard.press("Tab")
+            if page.evaluate("selector => document.activeElement.matches(selector)", selector):
+                return
+        pytest.fail(f"The keyboard does not reach {selector}")
+
+    tab_to("tbody a")
+    page.keyboard.press("Enter")
+    page.get_by_text("Why this chance").wait_for()
+    tab_to("textarea")
+    page.keyboard.type("Explained by a merger")
+    tab_to("[value=dismissal]")
+    page.keyboard.press("Enter")
+    page.get_by_text("Dismissed. The ranking").wait_for()
+    page.emulate_media(media="print")
+    assert page.get_by_text("Case brief. Confidential.").is_visible()
+    assert not page.locator("button:visible, nav:visible").count()
