@@ -43,6 +43,8 @@ def trial(seed, distinct):
     economy = make_economy(4_000, synthetic.LAST_YEAR, seed, distinct=distinct)
     register = synthetic.register_of(economy, seed)
     model, rows = synthetic.train(register, seed=seed).model, synthetic.newest(register)
+    # The true model knows a firm's figures but not its habits, which an earlier audit betrays.
+    rows = rows.take(np.isnan(rows.past_recovery[:, 0]))
     scores = model.score(rows)
     rankings = (
         size_of(rows.accounts),

@@ -15,7 +15,7 @@ SIZE_MARGIN = 2.0
 
 
 def _distance(scaled: Array, whitening: Array) -> Array:
-    white = scaled[:, : len(whitening)] @ whitening
+    white = scaled[:, : len(whitening)].astype(np.float64) @ whitening
     return np.asarray(np.einsum("ij,ij->i", white, white))
 
 

@@ -3,6 +3,7 @@ from django.urls import include, path
 from apps.core import views
 
 urlpatterns = [
+    path("", include("apps.portal.urls")),
     path("", views.home, name="home"),
     path("login/", views.login, name="login"),
     path("logout/", views.logout, name="logout"),

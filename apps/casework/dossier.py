@@ -222,6 +222,16 @@ class Dossier:
             for case in self.cases
             if case.plan.decided_at
         ]
+        said = {"nudge": _("Nudged to check it."), "review": _("Sent for review.")}
+        entries += [
+            Entry(
+                own.received_at,
+                _("The portal sent %d") % own.fiscal_year,
+                said.get(own.action, ""),
+                _("receipt %s") % own.receipt,
+            )
+            for own in self.taxpayer.screenings.all()
+        ]
         for own in self.versions:
             if own["filed_on"]:
                 title = (

@@ -11,7 +11,7 @@ from apps.core.access import is_national, restrict
 from apps.core.models import Office, Policy, Segment, User
 from apps.planning.models import Decision
 from apps.register.models import Taxpayer
-from apps.scoring.models import ModelSet, Score
+from apps.scoring.models import ModelSet, Score, Screening
 from veritas_ml.sectors import OTHER
 
 SORTS = {
@@ -23,6 +23,7 @@ SORTS = {
 }
 VIEWS = {
     "": _("Open flags"),
+    "review": _("Sent for review at filing"),
     "flagged": _("All flagged"),
     "unfamiliar": _("Unfamiliar"),
     "referral": _("Referred"),
@@ -33,6 +34,13 @@ VIEWS = {
 
 def searched(text: str) -> QuerySet[Taxpayer]:
     return Taxpayer.objects.published().filter(Q(tin__startswith=text) | Q(name__icontains=text))
+
+
+def awaiting_review(scores: QuerySet[Score]) -> QuerySet[Score]:
+    """Until an officer refers or dismisses the firm, or an approved plan lists it."""
+    waiting = Screening.objects.filter(awaits_review=True)
+    same_year = waiting.filter(taxpayer=OuterRef("taxpayer"), fiscal_year=OuterRef("fiscal_year"))
+    return scores.filter(Exists(same_year), taxpayer__in=waiting.values("taxpayer"))
 
 
 class QueueFilter(forms.Form):
@@ -63,6 +71,8 @@ class QueueFilter(forms.Form):
         standing = Decision.objects.filter(standing=True)
         if view in Decision.Kind.values:
             return scores.filter(taxpayer__in=standing.filter(kind=view).values("taxpayer"))
+        if view == "review":
+            return awaiting_review(scores)
         if view:
             return scores if view == "all" else scores.filter(**{view: True})
         dismissed = standing.filter(kind=Decision.Kind.DISMISSAL)

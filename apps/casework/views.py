@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from apps.casework.auditing import OpeningForm, OutcomeForm
 from apps.casework.dossier import Dossier
 from apps.casework.models import Note
-from apps.casework.queue import SORTS, QueueFilter, searched
+from apps.casework.queue import SORTS, QueueFilter, awaiting_review, searched
 from apps.core import events
 from apps.core.access import SEE_TAXPAYERS, Request, allow, restrict
 from apps.core.errors import Refusal
@@ -21,11 +21,11 @@ from apps.planning.decisions import decide
 from apps.planning.models import Case, Decision
 from apps.planning.visibility import cases_of
 from apps.register.models import Taxpayer
-from apps.scoring.models import ModelSet
+from apps.scoring.models import ModelSet, Score
 from apps.scoring.upkeep import scores_are_stale
 
 OFFICERS = (Role.CONTROLLER, Role.HEAD)
-OTHER_MATCHES = 10
+OTHER_MATCHES, REVIEWS_SHOWN = 10, 5
 
 
 def _taxpayer(request: Request, pk: int) -> Taxpayer:
@@ -55,6 +55,8 @@ def flagged(request: Request) -> HttpResponse:
             pk__in=firms
         )
         others = list(found.select_related("office")[:OTHER_MATCHES])
+    reviews = awaiting_review(restrict(Score.objects.live(), request.user))
+    newest_reviews = reviews.select_related("taxpayer").order_by("-declaration")[:REVIEWS_SHOWN]
     # The case page offers the next firm of the list that the officer last looked at.
     request.session["queue"] = list(
         {
@@ -71,6 +73,8 @@ def flagged(request: Request) -> HttpResponse:
             for score in rows.rows
         ],
         "others": others,
+        "reviews": [] if request.GET else newest_reviews,
+        "review_count": reviews.count,
         "model_set": model_set,
         "stale": scores_are_stale(),
         "filtered": any(request.GET.get(name) for name in form.fields),

@@ -68,6 +68,9 @@ def _copy_out(sql: str, parameters: Sequence[Any], schema: pa.Schema) -> pa.Tabl
 
 def _values(column: pa.ChunkedArray) -> list[Any]:
     """Python values, by way of NumPy where that is exact, because it is far quicker."""
+    if pa.types.is_timestamp(column.type):
+        moments = column.cast(pa.timestamp("us")).to_pylist()
+        return [moment and str(moment) for moment in moments]
     if pa.types.is_date(column.type):
         column = column.cast(pa.string())
     if not column.null_count or pa.types.is_string(column.type):
@@ -81,6 +84,12 @@ def _values(column: pa.ChunkedArray) -> list[Any]:
     return list(values.tolist())
 
 
+def _for_copy(column: pa.ChunkedArray) -> Any:
+    if not pa.types.is_binary(column.type):
+        return column
+    return pa.array([rf"\x{data.hex()}" for data in column.to_pylist()])
+
+
 def prepare_insert(model: type[Model], table: pa.Table) -> Callable[[], None]:
     """Do the conversion now, and return the write, so that no lock is held while converting."""
     table = table.select(
@@ -92,6 +101,7 @@ def prepare_insert(model: type[Model], table: pa.Table) -> Callable[[], None]:
     target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, table.column_names))})"
     if _is_postgresql():
         buffer = io.BytesIO()
+        table = pa.table(list(map(_for_copy, table.columns)), table.column_names)
         pyarrow.csv.write_csv(table, buffer, pyarrow.csv.WriteOptions(include_header=False))
         buffer.seek(0)
     else:

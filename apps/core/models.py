@@ -132,11 +132,14 @@ class Policy(models.Model):
     sme_capacity = models.PositiveIntegerField(default=100)
     lt_capacity = models.PositiveIntegerField(default=25)
     random_share = models.FloatField(default=0.05)
+    nudge_cut_off = models.FloatField(null=True, blank=True)  # none: whatever is flagged
+    review_cut_off = models.FloatField(default=0.5)
     expiry_years = models.PositiveSmallIntegerField(default=5)
     quiet_months = models.PositiveSmallIntegerField(default=6)
     idle_minutes = models.PositiveSmallIntegerField(default=30)
     draw_secret = models.CharField(max_length=64, default=_draw_secret)
     synthetic = models.BooleanField(default=False)
+    revision = models.PositiveIntegerField(default=0)  # tells a process that its copy is stale
 
     @classmethod
     def current(cls) -> "Policy":

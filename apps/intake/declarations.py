@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,9 +27,14 @@ _EMPTY = np.iinfo(np.int64).min
 @dataclass(frozen=True)
 class Verdicts:
     verdict: Array
-    repeats: (
-        Array  # for an unchanged row: the stored version's id, or -1 - an earlier row's position
-    )
+    # For an unchanged row: the stored version's id, or -1 less an earlier row's position.
+    repeats: Array
+    order: Array
+
+    @cached_property
+    def kept(self) -> Array:
+        """The rows to store, in the order in which to store them."""
+        return self.order[self.verdict[self.order] <= Verdict.AMENDED]
 
 
 def indicator_text(rows: pa.Table) -> pa.Array:
@@ -89,7 +95,7 @@ def judge_rows(
     starts = run_starts(keys[order])
     contested = order[~(starts & np.roll(starts, -1)) | np.isin(keys[order], stored_keys)]
     if not len(contested):
-        return Verdicts(verdict, repeats)
+        return Verdicts(verdict, repeats, order)
     groups = _in_arrival_order(stored, stored_keys, keys[contested])
     part = rows.take(contested)
     incoming = reader.versions_of(part, figures_of(part))
@@ -102,7 +108,7 @@ def judge_rows(
             repeats[row] = group[twin][0]
         elif verdict[row] != Verdict.CONFLICT:
             group.append((-1 - row, version))
-    return Verdicts(verdict, repeats)
+    return Verdicts(verdict, repeats, order)
 
 
 def _inherit(column: Any, known: Known, fallback: Array) -> Array:
@@ -195,7 +201,7 @@ def reconcile(
     last_key = np.append(stored_keys, 0)[firm_end - 1][known.of_row]
     _update_taxpayers(known, rows, rank, kept, (keys >= last_key) | (keys < 0), fixed)
 
-    chosen = order[kept[order]]
+    chosen = verdicts.kept
     records = rows.select(["fiscal_year", "version", "filed_on", *ACCOUNTS, "indicators"]).take(
         chosen
     )

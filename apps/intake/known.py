@@ -10,6 +10,7 @@ from django.db.models import F
 
 from apps.core import bulk
 from apps.core.columns import filled, numbers, texts, whole
+from apps.core.prepared import Lookup
 from apps.intake.faults import Faults
 from apps.register.models import Batch, Taxpayer
 from apps.register.reader import MOST_LISTED_FIRMS
@@ -23,6 +24,13 @@ STORED_COLUMNS = {
     "batch_state": pa.string(),
     **{"office_name" if name == "office" else name: pa.string() for name in DETAILS},
 }
+
+
+MOST_LOST_ZEROS, FEW_TAX_NUMBERS = 15, 1_000
+ZEROS_SETTING = (
+    "set tin_digits = {digits} in the mapping to restore them, or 0 if it is another taxpayer"
+)
+_TAX_NUMBERS = Lookup(Taxpayer.objects.published(), "tin", tin=pa.string())
 
 
 def stored_taxpayers() -> Any:
@@ -78,22 +86,27 @@ class Known:
             [*differs, fold(self.updated["office"]) != fold(self.details["office"])]
         )
 
-    def check_zeros(self, origin: Array, faults: Faults) -> None:
+    def check_zeros(self, origin: Array, faults: Faults, remedy: str = ZEROS_SETTING) -> None:
         """A new tax number that is a known one without its leading zeros needs a decision."""
         if self.visible.all():
             return
-        padded = Taxpayer.objects.published().filter(tin__gte="0", tin__lt="1")
-        by_rest = {tin.lstrip("0"): tin for tin in padded.values_list("tin", flat=True)}
-        twins: dict[int, list[int]] = {}
         new = np.flatnonzero(~self.visible)
-        for position, tin in zip(new.tolist(), self.tins.take(new).to_pylist(), strict=True):
-            if len(twin := by_rest.get(tin.lstrip("0"), "")) > len(tin):
+        tins = self.tins.take(new).to_pylist()
+        if len(tins) <= FEW_TAX_NUMBERS:
+            tried = ["0" * zeros + tin for tin in tins for zeros in range(1, MOST_LOST_ZEROS + 1)]
+            padded = [tin for (tin,) in _TAX_NUMBERS.rows(tried)]
+        else:
+            listed = Taxpayer.objects.published().filter(tin__gte="0", tin__lt="1")
+            padded = list(listed.values_list("tin", flat=True))
+        by_rest = {tin.lstrip("0"): tin for tin in sorted(padded, key=len)}
+        twins: dict[int, list[int]] = {}
+        for position, tin in zip(new.tolist(), tins, strict=True):
+            if 0 < len(twin := by_rest.get(tin.lstrip("0"), "")) - len(tin) <= MOST_LOST_ZEROS:
                 twins.setdefault(len(twin), []).append(position)
         for digits, positions in twins.items():
             faults.add(
                 origin[np.isin(self.of_row, positions)],
                 "tin",
-                "matches a known taxpayer only with leading zeros put back; set "
-                f"tin_digits = {digits} in the mapping to restore them, or 0 if it is another "
-                "taxpayer",
+                "matches a known taxpayer only with leading zeros put back; "
+                + remedy.format(digits=digits),
             )

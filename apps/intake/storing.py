@@ -13,11 +13,13 @@ from apps.core import bulk, events
 from apps.core.columns import filled, numbers, whole
 from apps.core.deleting import delete_in_turns
 from apps.core.models import Office
+from apps.intake.declarations import figures_of
 from apps.intake.known import DETAILS, Known
 from apps.intake.load import Load
 from apps.jobs.runner import Run
 from apps.planning.progress import follow_audits
 from apps.register.models import Audit, Batch, Change, Declaration, Taxpayer, TaxpayerEdit
+from apps.register.reader import DECLARATION_COLUMNS, keys_of
 from apps.scoring.models import Sheet
 from veritas_ml.arrays import Array
 
@@ -98,6 +100,34 @@ def _insert_taxpayers(run: Run, load: Load, batch: Batch) -> Array:
     return ids
 
 
+def _overtaken(load: Load, ids: Array) -> list[Edit]:
+    """The import's details for the new taxpayers that a filing created while it was running."""
+    new = np.flatnonzero(load.touched & (load.known.id < 0))
+    since = Taxpayer.objects.filter(pk__gt=load.known.id.max(), batch=None)
+    filed = {row.pop("pk"): row for row in since.values("pk", *TAXPAYER_FIELDS)}
+    new = new[np.isin(ids[new], list(filed))]
+    details = taxpayer_table(load.known, new, load.known.updated).select(TAXPAYER_FIELDS)
+    return [
+        (pk, filed[pk], filed[pk] | {name: value for name, value in own.items() if value})
+        for pk, own in zip(ids[new].tolist(), details.to_pylist(), strict=True)
+    ]
+
+
+def _drop_twins(run: Run, batch: Batch) -> None:
+    """Remove the batch's copy of each declaration that the portal has filed since the check."""
+    filed = Declaration.objects.filter(batch=None, screening__received_at__gte=run.job.started_at)
+    theirs = bulk.read(filed, **DECLARATION_COLUMNS)
+    if len(theirs):
+        rivals = batch.declarations.filter(taxpayer__in=filed.values("taxpayer"))
+        ours = bulk.read(rivals, **DECLARATION_COLUMNS)
+        stored = set(zip(keys_of(theirs).tolist(), figures_of(theirs), strict=True))
+        for pk, *own in zip(
+            ours["id"].to_pylist(), keys_of(ours).tolist(), figures_of(ours), strict=True
+        ):
+            if tuple(own) in stored:
+                delete_in_turns(Declaration.objects.filter(pk=pk))
+
+
 def discard_unfinished() -> None:
     """Remove what interrupted imports left. Only one import runs at a time, so none is at work."""
     for batch in Batch.objects.filter(state=Batch.State.LOADING):
@@ -113,6 +143,7 @@ def store(run: Run, load: Load, name: str) -> Batch:
     )
     known, edits = load.known, edits_of(load)
     ids = _insert_taxpayers(run, load, batch)
+    edits += _overtaken(load, ids)
     if len(load.records):
         records = _with_batch(
             load.records.append_column("taxpayer_id", pa.array(ids[load.owner])), batch
@@ -136,6 +167,7 @@ def store(run: Run, load: Load, name: str) -> Batch:
         run.then("score")
     with run.publishing():
         apply_edits((pk, after) for pk, _, after in edits)
+        _drop_twins(run, batch)
         if np.any(load.touched & (known.id >= 0) & ~known.visible):
             withdrawn = Taxpayer.objects.filter(batch__state=Batch.State.WITHDRAWN)
             withdrawn.filter(pk__in=batch.edits.values("taxpayer")).update(batch=batch)

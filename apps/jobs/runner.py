@@ -69,11 +69,17 @@ class Run:
         self.following.append((kind, parameters))
 
     @contextmanager
-    def publishing(self) -> Iterator[None]:
-        """The job's last transaction. Its work shows and it is done, both or neither."""
+    def holding(self) -> Iterator[None]:
+        """A transaction in which the job is certainly still ours."""
         with transaction.atomic():
             if not self.mine.update(heartbeat=timezone.now()):
                 raise Superseded
+            yield
+
+    @contextmanager
+    def publishing(self) -> Iterator[None]:
+        """The job's last transaction. Its work shows and it is done, both or neither."""
+        with self.holding():
             yield
             self.end(Job.State.DONE)
             if not self.job.foreground:

@@ -15,6 +15,7 @@ def decide(taxpayer: Taxpayer, kind: str | None, reason: str, user: User) -> Non
     Taxpayer.objects.select_for_update().get(pk=taxpayer.pk)
     taxpayer.decisions.filter(standing=True).update(standing=False)
     if kind:
+        taxpayer.screenings.filter(awaits_review=True).update(awaits_review=False)
         last = (
             Declaration.objects.published()
             .filter(taxpayer=taxpayer)

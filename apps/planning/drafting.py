@@ -94,7 +94,7 @@ def describe_cases(
             models_of(model_set), reasons.rows_of(cases.firm, main_year, policy), brief=True
         )
         columns["reasons"] = [
-            f"{own_year}: {reasons.in_brief(own)}"
+            f"{own_year}: {' '.join(reasons.sentences(own))}"
             for own_year, own in zip(main_year, found, strict=True)
         ]
     return [

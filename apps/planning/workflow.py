@@ -20,6 +20,7 @@ from apps.planning.progress import follow_audits
 from apps.register import reader
 from apps.register.models import Taxpayer
 from apps.scoring.loading import active_set, segment_reading
+from apps.scoring.models import Screening
 
 CARRIED = ("rank", "source", "inclusion", "note", "assignee_id", "state")
 EDITS = ("draft", "add case", "remove case", "submit")
@@ -88,6 +89,7 @@ def approve(plan: Plan, user: User, comment: str = "") -> None:
     )
     listed = plan.cases.exclude(rank=None).values("taxpayer")
     Decision.objects.filter(standing=True, taxpayer__in=listed).update(standing=False)
+    Screening.objects.filter(awaits_review=True, taxpayer__in=listed).update(awaits_review=False)
     follow_audits(plan=plan)
     events.record(user, "approve", plan, comment)
 

@@ -50,6 +50,20 @@ def public_columns(fields: Mapping[str, Any], currency: Currency) -> dict[str, A
     return {name: shown(field) for name, field in SCORE_COLUMNS.items()}
 
 
+def public_values(fields: Mapping[str, Any], currency: Currency, *, scored: bool) -> dict[str, Any]:
+    """One declaration's columns, rounded as an export rounds them."""
+    decimals = dict.fromkeys(CHANCES, tables.CHANCE.scale) | dict.fromkeys(
+        ESTIMATES, currency.decimals
+    )
+
+    def shown(field: str) -> Any:
+        if not scored and field not in ("segment", "sector"):
+            return None
+        return round(fields[field], decimals[field]) if field in decimals else fields[field]
+
+    return {name: shown(field) for name, field in SCORE_COLUMNS.items()}
+
+
 def scores(policy: Policy, year: int | None = None, threshold: float | None = None) -> pa.Table:
     model_set = active_set()
     live = Score.objects.filter(

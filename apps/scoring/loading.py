@@ -1,8 +1,12 @@
 """Opens stored model sets, and applies the administration's thresholds to them."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+
+import numpy as np
+from django.db import DatabaseError, connection
 
 from apps.core import files
 from apps.core.errors import Refusal
@@ -64,3 +68,12 @@ def segment_reading(
     if model := models_of(model_set).segments.get(segment):
         return reading_of(model, policy, threshold)
     raise Refusal(model_set.report["not_scored"][segment])
+
+
+def warm_up() -> None:
+    """Load XGBoost and the active models, which the first filing would otherwise wait for."""
+    with suppress(Refusal, DatabaseError):
+        for model in models_of(active_set()).segments.values():
+            for member in model.members.values():
+                member.margin(np.ones((1, len(model.space.names)), dtype=np.float32))
+    connection.close()

@@ -3,7 +3,7 @@ from typing import Any, Self
 from django.db import models
 from django.utils import timezone
 
-from apps.core.models import Segment, User
+from apps.core.models import ApiKey, Segment, User
 from apps.register.models import Declaration, Taxpayer
 
 
@@ -99,6 +99,41 @@ class Score(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["sheet", "taxpayer", "fiscal_year"], name="score_once")
+        ]
+
+
+class Screening(models.Model):
+    """A filing that the portal sent, and what we answered."""
+
+    class Action(models.TextChoices):
+        ACCEPT = "accept"
+        NUDGE = "nudge"
+        REVIEW = "review"
+
+    receipt = models.CharField(max_length=32)
+    declaration = models.OneToOneField(Declaration, models.PROTECT, related_name="screening")
+    taxpayer = models.ForeignKey(
+        Taxpayer, models.PROTECT, db_index=False, related_name="screenings"
+    )
+    fiscal_year = models.SmallIntegerField()
+    # The newest stored version that the filing was compared with. Of two filings that race, and
+    # so did not see each other, the constraint stops the second, which then compares again.
+    follows = models.BigIntegerField(null=True)
+    key = models.ForeignKey(ApiKey, models.PROTECT, db_index=False, related_name="+")
+    action = models.CharField(max_length=10, choices=Action, blank=True)  # blank until it is scored
+    awaits_review = models.BooleanField()
+    received_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["taxpayer", "fiscal_year", "follows"], name="filings_take_turns"
+            )
+        ]
+        indexes = [
+            models.Index(
+                fields=["taxpayer"], condition=models.Q(awaits_review=True), name="awaiting_review"
+            )
         ]
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import F
 
 from apps.core import events
 from apps.core.errors import Refusal
@@ -25,7 +26,7 @@ def change_policy(user: User | None, **values: Any) -> None:
             f"That currency has {decimals} decimals, and the register's amounts are stored with "
             f"{policy.currency.decimals}. Set the currency before the first import."
         )
-    Policy.objects.filter(pk=policy.pk).update(**changed)
+    Policy.objects.filter(pk=policy.pk).update(**changed, revision=F("revision") + 1)
     if changed.keys() & RESCORING:
         Change.objects.create()
     after = Policy.current()

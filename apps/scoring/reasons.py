@@ -120,10 +120,9 @@ def explain(models: ModelSet, rows: Rows, *, brief: bool = False) -> list[list[R
     return reasons
 
 
-def in_brief(reasons: Iterable[Reason]) -> str:
-    return " ".join(dict.fromkeys(f"{reason.text}." for reason in reasons)) or _(
-        "No figure stands out."
-    )
+def sentences(reasons: Iterable[Reason]) -> list[str]:
+    said = dict.fromkeys(f"{reason.text}." for reason in reasons)
+    return list(said) or [_("No figure stands out.")]
 
 
 def rows_of(firms: Array, years: Array, policy: Policy) -> Rows:

@@ -51,12 +51,12 @@ def score_part(run: Run, sheet: int, first: int, last: int) -> None:
         run.progress(done / len(table), "")
 
 
-def _changed_firms(changes: list[Change]) -> set[int] | None:
+def _imported_firms(changes: list[Change]) -> set[int] | None:
     """None if there are too many to rescore in one transaction."""
-    if any(change.batch_id is None and change.taxpayer_id is None for change in changes):
+    if any(change.batch_id is None for change in changes):
         return None
-    firms = {change.taxpayer_id for change in changes if change.taxpayer_id}
-    batches = [change.batch_id for change in changes if change.batch_id]
+    firms: set[int] = set()
+    batches = [change.batch_id for change in changes]
     for records in (Declaration.objects, Audit.objects):
         own = records.filter(batch__in=batches).values_list("taxpayer", flat=True)
         firms.update(own.distinct()[: FIRMS_IN_ONE_TRANSACTION + 1])
@@ -75,11 +75,11 @@ def _update_live_sheet(run: Run, changes: list[Change], firms: set[int]) -> None
     own = reader.of_firms(firms)
     table, counts = _scored(sheet, Policy.current(), **own)
     write = bulk.prepare_insert(Score, table)
-    with run.publishing():
+    with run.holding():
         Score.objects.filter(sheet=sheet, **own).delete()
         write()
         _forget(changes)
-        run.result.update(counts)
+    run.result.update({name: run.result[name] + count for name, count in counts.items()})
 
 
 def _build_sheet(run: Run, model_set: ModelSet, changes: list[Change], *, promoting: bool) -> None:
@@ -121,9 +121,15 @@ def score(run: Run, model_set: int | None = None) -> None:
     discard_sheets(unfinished=True)
     # Listed before anything is read: a change made from now on stays for the next run.
     changes = list(Change.objects.all())
-    firms = None if model_set else _changed_firms(changes)
+    wide = [change for change in changes if change.taxpayer_id is None]
+    firms = None if model_set else _imported_firms(wide)
     if firms is None:
         _build_sheet(run, chosen, changes, promoting=bool(model_set))
-    elif changes:
-        run.progress(0.1, "Scoring what has changed")
-        _update_live_sheet(run, changes, firms)
+        return
+    if wide:
+        _update_live_sheet(run, wide, firms)
+    filed = [change for change in changes if change.taxpayer_id]
+    for start in range(0, len(filed), FIRMS_IN_ONE_TRANSACTION):
+        run.progress(start / len(filed), "Scoring what has changed")
+        some = filed[start : start + FIRMS_IN_ONE_TRANSACTION]
+        _update_live_sheet(run, some, {change.taxpayer_id or 0 for change in some})

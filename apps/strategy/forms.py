@@ -75,6 +75,15 @@ class RulesForm(forms.Form):
         required=False,
         help_text=_("Empty takes the cut-off chosen in training."),
     )
+    nudge_cut_off = PercentField(
+        label=_("At filing, nudge from this chance of a finding, %"),
+        required=False,
+        help_text=_("Empty nudges whatever is flagged."),
+    )
+    review_cut_off = PercentField(
+        label=_("At filing, send for review from this chance of reaching the threshold, %"),
+        help_text=_("A review comes before a nudge, and shows in its office’s queue."),
+    )
 
     def __init__(self, data: Any, policy: Policy) -> None:
         super().__init__(data, initial={name: policy.shown(name) for name in self.base_fields})

@@ -21,7 +21,7 @@ from apps.strategy.comparison import compare
 from apps.strategy.forms import RulesForm, WhatIfForm
 from apps.strategy.models import Scenario
 
-STEPS = (1, 5, 15, 40)  # the thresholds first shown, as multiples of the segment's own
+STEPS = (1, 2, 5, 10)  # the thresholds first shown, as multiples of the segment's own
 
 
 def _segment(given: QueryDict) -> str:

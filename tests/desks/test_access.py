@@ -12,7 +12,8 @@ from apps.register.models import Taxpayer
 from tests.kit import PASSWORD, logged_in, person, rows_of
 from tests.pages import OFFICE, approved, drafted, furnish, patterns
 
-OPEN = {"login", "healthz"}
+OPEN = {"login", "healthz", "api-schema", "api-docs"}
+WITH_A_SECRET = {"api-score", "api-batch", "metrics"}
 ALLOWED = {
     "controller head director analyst administrator": "home logout password",
     "controller head director analyst": "flagged firm",
@@ -32,13 +33,14 @@ ROLES_OF = {name: roles.split() for roles, names in ALLOWED.items() for name in 
 
 
 def test_every_url_has_a_row():
-    assert {pattern.name for pattern in patterns()} == OPEN | set(ROLES_OF)
+    assert {pattern.name for pattern in patterns()} == OPEN | WITH_A_SECRET | set(ROLES_OF)
 
 
 def test_each_role_reaches_its_urls_and_no_others(trained):
     addresses = furnish()
     for role in [None, *Role.values]:
         client = logged_in(role, OFFICE if role == "controller" else None) if role else Client()
+        assert {client.post(addresses[name]).status_code for name in WITH_A_SECRET} == {401}
         for name, roles in ROLES_OF.items():
             response = client.get(addresses[name])
             if role in roles:
@@ -46,9 +48,8 @@ def test_each_role_reaches_its_urls_and_no_others(trained):
                 assert not response.get("Location", "").startswith("/login")
                 continue
             for refused in (response, client.post(addresses[name])):
-                assert (
-                    refused.status_code in (403, 404) if role else refused.url.startswith("/login/")
-                )
+                assert refused.status_code in ((403, 404) if role else (302,)), (role, name)
+                assert role or refused.url.startswith("/login/")
 
 
 @pytest.mark.parametrize("role", ["controller", "head"])

@@ -23,7 +23,8 @@ class OnScaled(Explained):
     def scaled_margin(self, scaled: Array) -> Array: ...
 
     def margin(self, matrix: Array) -> Array:
-        return np.asarray(self.scaled_margin(self.scaler.scale(matrix)), dtype=np.float64)
+        # In single precision, a row's last digits would depend on the rows scored with it.
+        return self.scaled_margin(self.scaler.scale(matrix).astype(np.float64))
 
     def contributions(self, matrix: Array) -> Array:
         """Walk from the typical firm to each row, one column at a time, in a few fixed orders.

@@ -22,6 +22,14 @@ def add_triggers(apps: Any, schema_editor: Any) -> None:
         schema_editor.execute(statement)
 
 
+def drop_triggers(apps: Any, schema_editor: Any) -> None:
+    if schema_editor.connection.vendor == "postgresql":
+        schema_editor.execute("DROP FUNCTION core_event_refuse CASCADE")
+    else:
+        for action in ("update", "delete"):
+            schema_editor.execute(f"DROP TRIGGER core_event_no_{action}")
+
+
 class Migration(migrations.Migration):
     dependencies = [("core", "0001_initial")]
-    operations = [migrations.RunPython(add_triggers)]
+    operations = [migrations.RunPython(add_triggers, drop_triggers)]

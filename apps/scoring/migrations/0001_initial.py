@@ -9,6 +9,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ('core', '0001_initial'),
         ('register', '0001_initial'),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
@@ -80,6 +81,25 @@ class Migration(migrations.Migration):
                 ('taxpayer', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='scores', to='register.taxpayer')),
                 ('sheet', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='scores', to='scoring.sheet')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Screening',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('receipt', models.CharField(max_length=32)),
+                ('fiscal_year', models.SmallIntegerField()),
+                ('follows', models.BigIntegerField(null=True)),
+                ('action', models.CharField(blank=True, choices=[('accept', 'Accept'), ('nudge', 'Nudge'), ('review', 'Review')], max_length=10)),
+                ('awaits_review', models.BooleanField()),
+                ('received_at', models.DateTimeField()),
+                ('declaration', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='screening', to='register.declaration')),
+                ('key', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.apikey')),
+                ('taxpayer', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='screenings', to='register.taxpayer')),
+            ],
+            options={
+                'indexes': [models.Index(condition=models.Q(('awaits_review', True)), fields=['taxpayer'], name='awaiting_review')],
+                'constraints': [models.UniqueConstraint(fields=('taxpayer', 'fiscal_year', 'follows'), name='filings_take_turns')],
+            },
         ),
         migrations.AddConstraint(
             model_name='sheet',

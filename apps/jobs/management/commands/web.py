@@ -1,4 +1,5 @@
 import os
+import shutil
 from argparse import ArgumentParser
 from typing import Any
 
@@ -30,6 +31,10 @@ class Command(commands.Command):
         connection.close()
         # Requests are the unit of parallel work here; spinning thread pools would slow each one.
         os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+        counters = settings.HOME / f"metrics-{options['port']}"
+        shutil.rmtree(counters, ignore_errors=True)
+        counters.mkdir()
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(counters)
         multiprocessing.set_start_method("spawn", force=True)
         Granian(
             "veritas_site.wsgi:application",

@@ -1,0 +1,1 @@
+"""The REST endpoint that an e-filing portal calls."""

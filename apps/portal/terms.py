@@ -1,0 +1,55 @@
+"""The key, policy and model that a request is served under. One query shows if any has changed."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import pyarrow as pa
+from django.db.models import Subquery
+
+from apps.core.errors import Refusal
+from apps.core.keys import digest_of
+from apps.core.models import ApiKey, Policy
+from apps.core.prepared import Lookup
+from apps.scoring.loading import open_models
+from apps.scoring.models import Sheet
+from veritas_ml.model_set import ModelSet
+
+_LIVE = Sheet.objects.live()
+_TERMS = Lookup(
+    ApiKey.objects.filter(revoked_at=None).annotate(
+        revision=Subquery(Policy.objects.values("revision")[:1]),
+        sheet=Subquery(_LIVE.values("pk")[:1]),
+        model_set=Subquery(_LIVE.values("model_set")[:1]),
+        checksum=Subquery(_LIVE.values("model_set__checksum")[:1]),
+    ),
+    "digest",
+    **dict.fromkeys(("digest", "checksum"), pa.string()),
+    **dict.fromkeys(("revision", "sheet", "model_set"), pa.int64()),
+)
+
+
+@dataclass(frozen=True)
+class Terms:
+    key: ApiKey
+    policy: Policy
+    sheet: int | None
+    model_set: int | None
+    checksum: str | None
+
+    @property
+    def models(self) -> ModelSet:
+        """With no usable model, filings are still stored; they are scored once there is one."""
+        try:
+            return open_models(self.model_set, self.checksum) if self.model_set else ModelSet({})
+        except Refusal:
+            return ModelSet({})
+
+
+@lru_cache(maxsize=256)
+def _terms(digest: str, checksum: str, _revision: int, sheet: int, model_set: int) -> Terms:
+    return Terms(ApiKey.objects.get(digest=digest), Policy.current(), sheet, model_set, checksum)
+
+
+def terms_of(secret: str) -> Terms | None:
+    found = _TERMS.rows([digest_of(secret)])
+    return _terms(*found[0]) if found else None

@@ -1,0 +1,34 @@
+import json
+from datetime import date
+
+from django.test import Client
+
+from tests.kit import veritas
+
+YEAR = date.today().year - 1
+FILING = {
+    "tin": "new-1",
+    "fiscal_year": YEAR,
+    "segment": "SME",
+    "turnover": 840_000,
+    "cash": "10.5",
+}
+
+
+def new_key(*options):
+    return veritas("apikey", "add", "portal", *options).out.strip()
+
+
+class Portal:
+    def __init__(self, *options):
+        self.client = Client(headers={"Authorization": f"Bearer {new_key(*options)}"})
+
+    def send(self, body, url="/api/v1/score/"):
+        body = body if isinstance(body, str | bytes) else json.dumps(body)
+        return self.client.post(url, body, "application/json")
+
+    def file(self, **changes):
+        return self.send(FILING | changes)
+
+    def batch(self, filings):
+        return self.send(filings, "/api/v1/score/batch/")

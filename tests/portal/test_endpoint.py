@@ -1,0 +1,224 @@
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+import pytest
+from django.db import connection
+
+from apps.core.models import Chunk
+from apps.intake import storing
+from apps.register.models import Declaration, Taxpayer
+from apps.scoring.loading import open_models
+from apps.scoring.models import Score, Screening
+from tests.kit import exported, in_foreground, load, logged_in, veritas
+from tests.portal.kit import FILING, YEAR, Portal
+
+AS_FILE = f"tin,fiscal_year,segment,turnover,cash,office\nnew-1,{YEAR},SME,840000,10.5,North\n"
+
+
+def filed():
+    return Declaration.objects.published().filter(fiscal_year=YEAR)
+
+
+def test_a_filing_is_stored_once_and_an_amendment_is_a_new_version(trained):
+    portal = Portal()
+    first, again = portal.file(version=1), portal.file(version=1, turnover="840000.00")
+    assert (first.status_code, again.status_code, first.json()) == (201, 200, again.json())
+    assert (filed().get().turnover, filed().get().cash) == (840_000_00, 10_50)
+    conflict = portal.file(version=1, cash=11)
+    assert (conflict.status_code, list(conflict.json())) == (409, ["version"])
+    amended = portal.file(cash=11).json()
+    assert amended["receipt"] != first.json()["receipt"]
+    assert Score.objects.live().get(fiscal_year=YEAR).declaration.cash == 11_00
+
+
+def test_the_score_is_that_of_batch_scoring(trained):
+    newest = [row for row in exported("declarations") if int(row["fiscal_year"]) == YEAR - 1][:60]
+    filings = [row | {"fiscal_year": YEAR, "filed_on": None, "version": None} for row in newest]
+    portal = Portal()
+    answers = [portal.send(own).json() for own in filings[:20]] + portal.batch(filings[20:]).json()
+    Score.objects.filter(fiscal_year=YEAR).delete()
+    scores = {row["tin"]: row for row in exported("scores", "--year", YEAR)}
+    for answer in answers:
+        for name, text in scores[answer["tin"]].items():
+            assert answer[name] == (text if isinstance(answer[name], str) else json.loads(text)), (
+                name
+            )
+
+
+def test_without_a_model_it_is_stored_and_scored_later(trained):
+    portal = Portal()
+    assert portal.file(tin="bank", activity_code="64.19").status_code == 202
+    original = Chunk.objects.get(key="model/1", position=0).data
+    Chunk.objects.filter(key="model/1", position=0).update(data=b"damaged")
+    open_models.cache_clear()
+    answer = portal.file()
+    assert (answer.status_code, answer.json()["action"], answer.json()["flagged"]) == (
+        202,
+        "accept",
+        None,
+    )
+    Chunk.objects.filter(key="model/1", position=0).update(data=bytes(original))
+    assert [row["tin"] for row in exported("scores", "--year", YEAR)] == ["new-1"]
+    assert portal.file().json()["p_noncompliant"] > 0
+
+
+def test_a_promoted_model_and_new_cut_offs_apply_at_once(trained):
+    portal, actions = Portal(), []
+    for tin, (nudge, review) in enumerate([(100, 100), (0, 100), (100, 0)]):
+        veritas("settings", f"nudge_cut_off={nudge}", f"review_cut_off={review}")
+        actions.append(
+            portal.file(tin=f"t{tin}", office="Coast", name=f"Firm {tin}").json()["action"]
+        )
+    assert actions == ["accept", "nudge", "review"]
+    coast, north = logged_in("controller", "Coast"), logged_in("controller", "North")
+    assert [own.taxpayer.tin for own in coast.get("/declarations/").context["reviews"]] == ["t2"]
+    assert "Firm 2" not in north.get("/declarations/?show=review").text
+    firm = f"/declarations/firm/{Taxpayer.objects.get(tin='t2').pk}/"
+    assert "Sent for review" in coast.get(firm).text
+    coast.post(f"{firm}act/", {"action": "referral", "reason": "Agreed"})
+    assert not coast.get("/declarations/?show=review").context["rows"].count
+    veritas("train", "--promote", "--seed", 3)
+    answer = portal.send(FILING, "/api/v1/score/?reasons=true").json()
+    assert answer["model_set"] == 2
+    assert answer["reasons"]
+
+
+def test_limited_test_and_revoked_keys(trained):
+    assert Portal("--test").file().json()["p_noncompliant"] > 0
+    assert Portal("--test").file(office="Nowhere").status_code == 201
+    assert not filed().exists()
+    assert not Taxpayer.objects.filter(tin="new-1").exists()
+    limited = Portal("--limited")
+    assert set(limited.send(FILING, "/api/v1/score/?reasons=true").json()) == {"receipt", "action"}
+    assert limited.client.get("/declarations/").url.startswith("/login/")
+    veritas("apikey", "revoke", limited.client.defaults["HTTP_AUTHORIZATION"][7:16])
+    assert limited.file().status_code == 401
+
+
+def test_a_key_cannot_move_a_known_taxpayer(db):
+    load("declarations", AS_FILE)
+    answer = Portal().file(cash=1, segment="LT", office="South", name="New name").json()
+    (row,) = exported("taxpayers")
+    assert (answer["segment"], row["segment"], row["office"]) == ("SME", "SME", "North")
+    assert row["name"] == "New name"
+
+
+def test_too_fast_is_429(db, monkeypatch):
+    portal, now = Portal("--rate", 2), time.time()
+    monkeypatch.setattr("apps.portal.throttling.time.time", lambda: now)
+    answers = [portal.file() for _ in range(3)]
+    assert [own.status_code for own in answers] == [202, 200, 429]
+    assert answers[2]["Retry-After"] == "1"
+    now += 1
+    assert portal.file().status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("field", "text"),
+    [
+        ("turnover", "NaN"),
+        ("turnover", "-Infinity"),
+        ("turnover", "1e400"),
+        ("turnover", "9" * 5000),
+        ("turnover", '"1,234"'),
+        ("turnover", "true"),
+        ("turnover", '{"a": 1}'),
+        ("x_rate", "1e999"),
+        ("tin", "123"),
+        ("tin", '"a\\u0000"'),
+        ("tin", '"7"'),
+        ("name", '"\\ud800"'),
+        ("fiscal_year", "2020.5"),
+        ("filed_on", '"03/04/2022"'),
+        ("segment", "null"),
+        ("turnovr", "1"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_an_invalid_field_is_named(db, field, text):
+    load("declarations", "tin,fiscal_year,segment,cash\n007,2020,SME,1\n")
+    answer = Portal().send(
+        json.dumps(FILING | {field: "…"}, ensure_ascii=False).replace('"…"', text)
+    )
+    assert (answer.status_code, list(answer.json())) == (400, [field])
+    assert not filed().exists()
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        (" ", 400),
+        ("[" * 100_000, 400),
+        (b"\xff", 400),
+        ("[]", 400),
+        ("{}", 400),
+        ('{"a":1,"a":2}', 400),
+        (" " * 300_000, 413),
+    ],
+    ids=range(7),
+)
+def test_a_bad_body_is_refused(db, body, status):
+    assert Portal().send(body).status_code == status
+
+
+def test_a_batch_answers_each_filing_in_order(trained):
+    portal = Portal()
+    filings = [FILING | {"cash": 2}, 5, FILING, FILING | {"tin": ""}, FILING, FILING | {"tin": "b"}]
+    answers = portal.batch(filings).json()
+    assert [own["status"] for own in answers] == [201, 400, 201, 400, 200, 201]
+    assert answers[2]["receipt"] == answers[4]["receipt"] != answers[0]["receipt"]
+    assert Score.objects.live().get(taxpayer__tin="new-1").declaration.cash == 10_50
+    assert portal.batch([]).json() == []
+    assert portal.batch([FILING] * 1001).status_code == 413
+    many = portal.batch([FILING | {"tin": f"m{n}"} for n in range(1000)]).json()
+    assert Screening.objects.get(receipt=many[777]["receipt"]).declaration.taxpayer.tin == "m777"
+
+
+@pytest.mark.parametrize("tin", ["new-1", "00010007"])
+def test_twenty_identical_filings_at_once_store_one_declaration(trained, tin):
+    portals, together = [Portal() for _ in range(20)], Barrier(20)
+
+    def send(portal):
+        together.wait()
+        answer = portal.file(tin=tin)
+        connection.close()
+        return answer
+
+    with ThreadPoolExecutor(20) as pool:
+        answers = list(pool.map(send, portals))
+    assert sorted(own.status_code for own in answers) == [200] * 19 + [201]
+    assert len({own.json()["receipt"] for own in answers}) == filed().count() == 1
+
+
+def test_an_acknowledged_filing_outlasts_the_withdrawal_of_a_file_that_had_it(db):
+    batch = load("declarations", AS_FILE).json["batch"]
+    assert Portal().file().status_code == 200
+    in_foreground("withdraw", batch=batch)
+    assert [row["tin"] for row in exported("declarations")] == ["new-1"]
+
+
+@pytest.mark.parametrize("before", [Taxpayer, Declaration])
+def test_a_filing_that_arrives_during_an_import_of_itself_is_stored_once(db, monkeypatch, before):
+    portal, insert = Portal(), storing.bulk.insert_in_turns
+
+    def interrupted(model, table):
+        if model is before:
+            portal.file()
+        return insert(model, table)
+
+    monkeypatch.setattr(storing.bulk, "insert_in_turns", interrupted)
+    load("declarations", AS_FILE)
+    assert [row["office"] for row in exported("declarations", "--all-versions")] == ["North"]
+    assert Screening.objects.get().declaration == filed().get()
+
+
+def test_metrics_need_their_token_and_count_requests(db, monkeypatch):
+    monkeypatch.setattr("django.conf.settings.METRICS_TOKEN", "secret")
+    portal = Portal()
+    portal.file()
+    assert portal.client.get("/metrics").status_code == 401
+    text = portal.client.get("/metrics", headers={"Authorization": "Bearer secret"}).text
+    assert 'veritas_api_request_seconds_count{endpoint="api-score",status="202"}' in text
+    assert "veritas_unscored_changes 1.0" in text
