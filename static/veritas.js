@@ -9,3 +9,11 @@ document.addEventListener("click", (event) => {
   }
 });
 document.addEventListener("DOMContentLoaded", () => document.querySelector("[data-errors]")?.focus());
+
+// A draft is saved as the fields stand, even if the list beside them has not caught up.
+document.addEventListener("formdata", ({ target, formData }) => {
+  const source = document.getElementById(target.dataset.valuesOf);
+  for (const field of source?.querySelectorAll("[name]") ?? []) {
+    formData.set(field.name, field.type === "checkbox" && !field.checked ? "" : field.value);
+  }
+});

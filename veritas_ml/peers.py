@@ -44,6 +44,10 @@ class Peers:
                 table[position] = [medians(own & (band == at), whole) for at in range(BANDS)]
         return cls(sectors, edges, table)
 
+    @property
+    def of_segment(self) -> Array:
+        return np.asarray(self.medians[-1, 0])
+
     def of(self, matrix: Array, sector: Array) -> Array:
         known = {name: position for position, name in enumerate(self.sectors)}
         group = map_distinct(lambda name: known.get(name, -1), sector, np.int64)

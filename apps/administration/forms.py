@@ -2,11 +2,12 @@ import re
 from typing import Any
 
 from django import forms
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.errors import Refusal
 from apps.core.forms import AmountField
-from apps.core.models import Office, Policy, Role, User
+from apps.core.models import Event, Office, Policy, Role, User
 from apps.intake.mapping import check_encoding
 
 _PATTERN = re.compile(r"[^\s,:]{1,60}")
@@ -86,7 +87,8 @@ class LinesField(forms.CharField):
 
     def wrong(self) -> forms.ValidationError:
         return forms.ValidationError(
-            _("Write each once, on a line of its own, such as “%s”.") % self.example
+            _("Write each once, on a line of its own or after a semicolon, such as “%s”.")
+            % self.example
         )
 
 
@@ -112,7 +114,8 @@ class SettingsForm(forms.Form):
         label=_("Currency"),
         required=False,
         help_text=_(
-            "Its ISO code, such as EUR. Set one with three decimals before the first import."
+            "Its ISO code, such as EUR. It labels amounts, and converts none. Set one with three "
+            "decimals before the first import."
         ),
     )
     encoding = forms.CharField(
@@ -200,7 +203,21 @@ class SettingsForm(forms.Form):
         return {year: float(level) for year, level in pairs.items()}
 
 
+def _actions() -> list[tuple[str, Any]]:
+    taken = Event.objects.order_by("action").values_list("action", flat=True).distinct()
+    return [("", _("All")), *((action, action) for action in taken)]
+
+
 class EventFilter(forms.Form):
     actor = forms.CharField(label=_("User name"), required=False, max_length=150)
-    action = forms.CharField(label=_("Action"), required=False, max_length=40)
+    action = forms.ChoiceField(label=_("Action"), required=False, choices=_actions)
     subject = forms.CharField(label=_("Subject or tax number"), required=False, max_length=200)
+
+    def events(self) -> QuerySet[Event]:
+        if not self.is_valid():
+            return Event.objects.none()
+        chosen = {name: value for name, value in self.cleaned_data.items() if value}
+        if not (subject := chosen.pop("subject", None)):
+            return Event.objects.filter(**chosen)
+        overrides = Q(action__in=["add case", "remove case"], detail__contains=subject)
+        return Event.objects.filter(Q(subject=subject) | overrides, **chosen)

@@ -10,7 +10,7 @@ from apps.core import events, keys
 from apps.core.access import Request, allow
 from apps.core.accounts import add_user, new_password, reset_password
 from apps.core.listing import listing
-from apps.core.models import ApiKey, Event, Office, Policy, Role, User
+from apps.core.models import ApiKey, Office, Policy, Role, User
 from apps.scoring.policy import change_policy
 
 administrator = allow(Role.ADMINISTRATOR)
@@ -114,10 +114,5 @@ def settings(request: Request) -> HttpResponse:
 @administrator
 def event_log(request: Request) -> HttpResponse:
     form = EventFilter(request.GET)
-    chosen = (
-        {name: value for name, value in form.cleaned_data.items() if value}
-        if form.is_valid()
-        else {"pk": None}
-    )
-    rows = listing(request, Event.objects.filter(**chosen), {"time": "pk"}, "-time", rows=50)
+    rows = listing(request, form.events(), {"time": "pk"}, "-time", rows=50)
     return render(request, "administration/events.html", {"form": form, "rows": rows})

@@ -7,9 +7,10 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.forms import AmountField
-from apps.core.models import User
+from apps.core.models import Policy, User
 from apps.intake.direct import record_audits
 from apps.planning.models import Case
+from apps.register import reader
 
 
 def _day(label: Any) -> forms.DateField:
@@ -53,6 +54,19 @@ class OutcomeForm(OpeningForm):
         self.fields["hours"] = forms.FloatField(
             label=_("Hours spent, if known"), min_value=0, max_value=100_000, required=False
         )
+
+        if case.state == Case.State.CLOSED:
+            self.initial = self._on_record()
+
+    def _on_record(self) -> dict[str, Any]:
+        audits = reader.in_force(reader.audit_table(taxpayer_id=self.case.taxpayer_id)).to_pylist()
+        return {
+            f"year_{own['first_year']}"
+            if own["first_year"] == own["last_year"]
+            else "total": Policy.current().currency.exact(own["recovery"])
+            for own in audits
+            if own["closed_on"] and own["first_year"] in self.case.years
+        }
 
     def _yearly(self) -> dict[int, Any]:
         given = {year: self.cleaned_data.get(f"year_{year}") for year in self.case.years}

@@ -216,7 +216,7 @@ class Dossier:
             Entry(
                 case.plan.decided_at,
                 _("Listed for audit in %s") % case.plan.quarter,
-                case.note,
+                "" if case.state == Case.State.DROPPED else case.note,
                 case.plan.decided_by,
             )
             for case in self.cases

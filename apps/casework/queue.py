@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.core.access import is_national, restrict
 from apps.core.models import Office, Policy, Segment, User
 from apps.planning.models import Decision
-from apps.register.models import Taxpayer
+from apps.register.search import searched
 from apps.scoring.models import ModelSet, Score, Screening
 from veritas_ml.sectors import OTHER
 
@@ -30,10 +30,6 @@ VIEWS = {
     "dismissal": _("Dismissed"),
     "all": _("All scored"),
 }
-
-
-def searched(text: str) -> QuerySet[Taxpayer]:
-    return Taxpayer.objects.published().filter(Q(tin__startswith=text) | Q(name__icontains=text))
 
 
 def awaiting_review(scores: QuerySet[Score]) -> QuerySet[Score]:

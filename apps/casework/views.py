@@ -1,3 +1,4 @@
+from datetime import date
 from itertools import pairwise
 
 from django.contrib import messages
@@ -10,7 +11,7 @@ from django.views.decorators.http import require_POST
 from apps.casework.auditing import OpeningForm, OutcomeForm
 from apps.casework.dossier import Dossier
 from apps.casework.models import Note
-from apps.casework.queue import SORTS, QueueFilter, awaiting_review, searched
+from apps.casework.queue import SORTS, QueueFilter, awaiting_review
 from apps.core import events
 from apps.core.access import SEE_TAXPAYERS, Request, allow, restrict
 from apps.core.errors import Refusal
@@ -21,6 +22,7 @@ from apps.planning.decisions import decide
 from apps.planning.models import Case, Decision
 from apps.planning.visibility import cases_of
 from apps.register.models import Taxpayer
+from apps.register.search import searched
 from apps.scoring.models import ModelSet, Score
 from apps.scoring.upkeep import scores_are_stale
 
@@ -35,6 +37,13 @@ def _taxpayer(request: Request, pk: int) -> Taxpayer:
     )
 
 
+def _remember(request: Request, listed: list[tuple[int, int]]) -> None:
+    """The case page leads on to the next firm of the list last seen, or back to that list."""
+    first_years = dict(reversed(listed))
+    request.session["queue"] = [[firm, first_years[firm]] for firm in dict(listed)]
+    request.session["queue_url"] = request.get_full_path()
+
+
 @allow(*SEE_TAXPAYERS)
 def flagged(request: Request) -> HttpResponse:
     model_set = ModelSet.active()
@@ -44,11 +53,8 @@ def flagged(request: Request) -> HttpResponse:
     decisions = {
         own.taxpayer_id: own for own in Decision.objects.filter(standing=True, taxpayer__in=firms)
     }
-    planned = set(
-        Case.objects.filter(reserved=True, plan__state="approved", taxpayer__in=firms).values_list(
-            "taxpayer", flat=True
-        )
-    )
+    live = Case.objects.filter(reserved=True, plan__state="approved", taxpayer__in=firms)
+    planned = dict(live.values_list("taxpayer", "years"))
     others = []
     if form.is_valid() and form.cleaned_data["q"]:
         found = restrict(searched(form.cleaned_data["q"]), request.user, "office").exclude(
@@ -57,19 +63,16 @@ def flagged(request: Request) -> HttpResponse:
         others = list(found.select_related("office")[:OTHER_MATCHES])
     reviews = awaiting_review(restrict(Score.objects.live(), request.user))
     newest_reviews = reviews.select_related("taxpayer").order_by("-declaration")[:REVIEWS_SHOWN]
-    # The case page offers the next firm of the list that the officer last looked at.
-    request.session["queue"] = list(
-        {
-            score.taxpayer_id: [score.taxpayer_id, score.fiscal_year]
-            for score in reversed(rows.rows)
-        }.values()
-    )[::-1]
-    request.session["queue_query"] = request.GET.urlencode()
+    _remember(request, [(score.taxpayer_id, score.fiscal_year) for score in rows.rows])
     context = {
         "form": form,
         "rows": rows,
         "scores": [
-            (score, decisions.get(score.taxpayer_id), score.taxpayer_id in planned)
+            (
+                score,
+                decisions.get(score.taxpayer_id),
+                score.fiscal_year in planned.get(score.taxpayer_id, []),
+            )
             for score in rows.rows
         ],
         "others": others,
@@ -105,7 +108,8 @@ def firm(request: Request, pk: int) -> HttpResponse:
         "decision": taxpayer.decisions.filter(standing=True).select_related("made_by").first(),
         "is_officer": request.user.role in OFFICERS,
         "next": _next_in_queue(request, pk),
-        "back": request.session.get("queue_query", ""),
+        "back": request.session.get("queue_url", reverse("flagged")),
+        "first_open_year": date.today().year - Policy.current().expiry_years,
     }
     return render(request, "casework/firm.html", context)
 
@@ -128,6 +132,12 @@ def act(request: Request, pk: int) -> HttpResponse:
             "dismissal": _("Dismissed. The ranking passes over it until it files a new year."),
         }
         messages.success(request, said.get(action or "", _("The decision is withdrawn.")))
+        if action == "dismissal" and cases_of(request.user).filter(
+            taxpayer=taxpayer, reserved=True
+        ):
+            messages.warning(
+                request, _("Its case in a plan stands until a head of department removes it.")
+            )
     else:
         Note.objects.create(taxpayer=taxpayer, text=text, made_by=request.user)
         messages.success(request, _("Your note is saved."))
@@ -144,11 +154,9 @@ def my_cases(request: Request) -> HttpResponse:
         .select_related("taxpayer", "plan")
     )
     sorts = {"expires": "expires_on", "expected": "expected", "name": "name"}
-    return render(
-        request,
-        "casework/my_cases.html",
-        {"rows": listing(request, own, sorts, "-expected"), "done": done},
-    )
+    rows = listing(request, own, sorts, "-expected")
+    _remember(request, [(case.taxpayer_id, case.years[-1]) for case in rows.rows])
+    return render(request, "casework/my_cases.html", {"rows": rows, "done": done})
 
 
 def _record(

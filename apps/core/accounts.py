@@ -36,6 +36,8 @@ def add_user(
     by: User | None,
     full_name: str = "",
 ) -> User:
+    if User.objects.filter(username__iexact=name.strip()).exists():
+        raise Refusal(f"There is already a user named {name.strip()!r}.")
     user = User(username=name.strip(), full_name=full_name, role=role, office=office)
     _set(user, password)
     events.record(by, "add user", user.username, f"{role}, {office or 'no office'}")

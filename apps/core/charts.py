@@ -33,6 +33,7 @@ def bars(name: object, labels: Sequence[Any], values: Sequence[Any], **more: Any
         "name": text(name),
         "x": [text(label) for label in labels],
         "y": list(values),
+        "marker": {"opacity": 0.75},
     } | more
 
 
@@ -46,8 +47,8 @@ def whiskers(
             "type": "data",
             "array": above,
             "arrayminus": below,
-            "thickness": 1,
-            "color": "#334155",
+            "thickness": 1.5,
+            "color": "#000",
         }
     }
 

@@ -10,6 +10,7 @@ from django.forms.renderers import TemplatesSetting
 from django.utils.translation import gettext_lazy as _
 
 from apps.core import events, lockout
+from apps.core.models import Policy
 from apps.core.money import WHOLE_DIGITS
 
 
@@ -49,6 +50,8 @@ class AmountField(forms.DecimalField):
 
     def to_python(self, value: Any) -> Any:
         text = str(value if value is not None else "").strip()
+        if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) and Policy.current().currency.decimals < 3:
+            raise forms.ValidationError(self.error_messages["invalid"])
         if re.fullmatch(r"-?[1-9]\d{0,2}([, ]\d{3})+(\.\d+)?", text):
             text = re.sub("[, ]", "", text)
         return super().to_python(text)

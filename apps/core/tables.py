@@ -123,6 +123,8 @@ def write(sheets: Mapping[str, pa.Table], stream: IO[bytes], form: str, mark: st
 def format_of(path: Path) -> str:
     if (form := path.suffix.lower().lstrip(".")) not in FORMATS:
         raise Refusal(f"{path.name}: the file's name must end in .csv or .xlsx.")
+    if path.is_dir():
+        raise Refusal(f"{path} is a folder.")
     if not path.parent.is_dir():
         raise Refusal(f"There is no folder {path.parent}.")
     return form

@@ -27,8 +27,10 @@ def furnish(economy: Economy, staff: dict[str, User], today: date) -> None:
     if "SME" not in models_of(active_set()).segments:
         return
     quarter, capacity = Quarter.of(today), min(max(len(economy.firms) // 70, 4), 60)
+    years = economy.years[1:].tolist()  # the oldest may have expired since last quarter
     past = _approved(
-        Brief("SME", str(quarter.plus(-1)), capacity, random_share=0.3, fill=True), staff
+        Brief("SME", str(quarter.plus(-1)), capacity, years=years, random_share=0.3, fill=True),
+        staff,
     )
     position = {tin: at for at, tin in enumerate(economy.firms.tin)}
     outcomes = [

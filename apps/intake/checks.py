@@ -205,6 +205,9 @@ def check(
         faults.add(~filled(columns[name]), name, "is empty")
     if kind == "outcomes":
         _check_outcomes(columns, faults)
+        if "closed_on" not in cells:
+            found = np.abs(floats(columns["recovery"])) > 0
+            faults.add(found, "recovery", "needs a closed_on column, which is missing or misnamed")
     return pa.table(columns | typed)
 
 

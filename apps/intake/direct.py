@@ -34,7 +34,9 @@ def record_audits(given: Sequence[Mapping[str, Any]], user: User) -> None:
     }
     rows = check("outcomes", cells, len(given), Policy.current().currency, faults)
     _refuse_any(faults)
-    load = outcomes.reconcile(rows, np.arange(len(rows)), faults, Known.look_up(rows["tin"]))
+    load = outcomes.reconcile(
+        rows, np.arange(len(rows)), faults, Known.look_up(rows["tin"]), typed=True
+    )
     _refuse_any(faults)
     if not len(load.records):
         raise Refusal("These figures and dates are already on record, so nothing was changed.")
@@ -42,5 +44,6 @@ def record_audits(given: Sequence[Mapping[str, Any]], user: User) -> None:
     bulk.prepare_insert(Audit, load.records.append_column("taxpayer_id", pa.array(firms)))()
     Change.objects.bulk_create(Change(taxpayer_id=firm) for firm in set(firms.tolist()))
     follow_audits(taxpayer__in=firms.tolist())
-    for tin in load.known.tins.to_pylist():
-        events.record(user, "record outcome" if given[0].get("closed_on") else "open audit", tin)
+    action = "record outcome" if given[0].get("closed_on") else "open audit"
+    for row in load.records.append_column("tin", load.known.tins.take(load.owner)).to_pylist():
+        events.record(user, action, row["tin"], "{first_year} to {last_year}".format(**row))

@@ -14,6 +14,7 @@ from apps.core.prepared import Lookup
 from apps.intake.faults import Faults
 from apps.register.models import Batch, Taxpayer
 from apps.register.reader import MOST_LISTED_FIRMS
+from apps.register.search import MOST_LOST_ZEROS, with_zeros
 from veritas_ml.arrays import Array
 
 DETAILS = ("name", "segment", "activity_code", "sector", "office", "status")
@@ -26,7 +27,7 @@ STORED_COLUMNS = {
 }
 
 
-MOST_LOST_ZEROS, FEW_TAX_NUMBERS = 15, 1_000
+FEW_TAX_NUMBERS = 1_000
 ZEROS_SETTING = (
     "set tin_digits = {digits} in the mapping to restore them, or 0 if it is another taxpayer"
 )
@@ -93,7 +94,7 @@ class Known:
         new = np.flatnonzero(~self.visible)
         tins = self.tins.take(new).to_pylist()
         if len(tins) <= FEW_TAX_NUMBERS:
-            tried = ["0" * zeros + tin for tin in tins for zeros in range(1, MOST_LOST_ZEROS + 1)]
+            tried = [longer for tin in tins for longer in with_zeros(tin)]
             padded = [tin for (tin,) in _TAX_NUMBERS.rows(tried)]
         else:
             listed = Taxpayer.objects.published().filter(tin__gte="0", tin__lt="1")

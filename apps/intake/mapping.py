@@ -44,6 +44,8 @@ def _unknown(name: str, what: str, known: Any) -> Refusal:
 
 def _our_name(kind: str, name: str) -> str:
     if not (found := ours.our_name(kind, name)):
+        if name in {setting.name for setting in fields(Mapping)}:
+            raise Refusal(f"In the mapping, move {name} above the first [table].")
         raise _unknown(name, f"one of our columns for {kind}", ours.COLUMNS[kind])
     return found
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from apps.core.columns import filled, floats, numbers
+from apps.core.columns import days, filled, floats, numbers
 from apps.intake.faults import Faults
 from apps.intake.known import Known
 from apps.intake.load import Load
@@ -14,6 +14,7 @@ from apps.planning.progress import sources_of_cases
 from apps.register import reader
 from apps.register.outcomes import Spans
 from veritas_ml.arrays import Array
+from veritas_ml.records import first_day
 
 RECORD = [name for name in reader.AUDIT_COLUMNS if name != "id"]
 _COMPARED = [name for name in RECORD if name != "source"]
@@ -113,7 +114,31 @@ def _fingerprint(row: Row) -> tuple[Any, ...]:
     return tuple(row[name] for name in _COMPARED)
 
 
-def reconcile(rows: pa.Table, origin: Array, faults: Faults, known: Known) -> Load:
+def _notices(records: pa.Table, superseded: int) -> list[str]:
+    gap = floats(records["tax_after"]) - floats(records["tax_before"]) - floats(records["recovery"])
+    under_way = ~filled(records["closed_on"])
+    counts = {
+        "Rows whose recovery is not tax_after less tax_before: {:,}. The recovery is used.": np.sum(
+            np.abs(gap) > 1
+        ),
+        "Audits under way: {:,}. They keep their firms off new lists, and teach the models "
+        "nothing yet.": under_way.sum(),
+        "Rows with a recovery but no closed_on: {:,}. It counts once the audit closes.": np.sum(
+            under_way & (np.abs(floats(records["recovery"])) > 0)
+        ),
+        "Audits that closed before their last fiscal year began: {:,}. Check the dates.": np.sum(
+            days(records["closed_on"]) < first_day(numbers(records["last_year"]))
+        ),
+        "Rows that repeat an outcome which has since been corrected: {:,}. The correction stands; "
+        "to go back, give the row a later closed_on.": superseded,
+    }
+    return [text.format(count) for text, count in counts.items() if count]
+
+
+def reconcile(
+    rows: pa.Table, origin: Array, faults: Faults, known: Known, *, typed: bool = False
+) -> Load:
+    """An old extract cannot bring back a corrected outcome, but one that is `typed` in can."""
     unknown = ~known.visible[known.of_row]
     faults.add(origin[unknown], "tin", "is not a known taxpayer; import its declarations first")
     rows = rows.append_column("taxpayer_id", pa.array(known.id[known.of_row])).append_column(
@@ -124,10 +149,15 @@ def reconcile(rows: pa.Table, origin: Array, faults: Faults, known: Known) -> Lo
     )
     settled = _settle_repeats(rows.filter(~unknown).to_pylist(), faults)
 
-    stored = reader.audit_table(**reader.of_firms(known.id[known.visible].tolist())).select(RECORD)
+    stored = reader.audit_table(**reader.of_firms(known.id[known.visible].tolist()))
     sources: dict[tuple[Any, ...], set[str]] = defaultdict(set)
+    standing = set(map(_fingerprint, reader.in_force(stored).to_pylist()))
+    stored = stored.select(RECORD)
     for row in stored.to_pylist():
-        sources[_fingerprint(row)].add(row["source"])
+        if not typed or _fingerprint(row) in standing:
+            sources[_fingerprint(row)].add(row["source"])
+    corrected = sources.keys() - standing
+    superseded = sum(bool(row["closed_on"]) and _fingerprint(row) in corrected for row in settled)
     fresh = []
     for row in settled:
         seen = sources[_fingerprint(row)]
@@ -147,7 +177,7 @@ def reconcile(rows: pa.Table, origin: Array, faults: Faults, known: Known) -> Lo
 
     by_id = np.argsort(known.id)
     owner = by_id[np.searchsorted(known.id[by_id], numbers(records["taxpayer_id"]))]
-    load = Load(
+    return Load(
         kind="outcomes",
         known=known,
         touched=np.zeros(len(known.id), dtype=bool),
@@ -158,16 +188,5 @@ def reconcile(rows: pa.Table, origin: Array, faults: Faults, known: Known) -> Lo
             "amended": int(np.sum(kept & replaces)),
             "unchanged": len(settled) - len(fresh),
         },
+        notices=_notices(records, superseded),
     )
-    gap = floats(records["tax_after"]) - floats(records["tax_before"]) - floats(records["recovery"])
-    if differing := int(np.sum(np.abs(gap) > 1)):
-        load.notices.append(
-            f"In {differing:,} rows recovery is not tax_after less tax_before. The recovery is "
-            "used."
-        )
-    if under_way := int(np.sum(~filled(records["closed_on"]))):
-        load.notices.append(
-            f"{under_way:,} audits are under way. They keep their firms off new lists, and teach "
-            "the models nothing yet."
-        )
-    return load

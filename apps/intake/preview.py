@@ -108,7 +108,7 @@ def as_read(upload: Upload, policy: Policy) -> dict[str, Any]:
         shown.append(
             {
                 "about": each.about,
-                "names": names,
+                "names": [(name, fields.is_number(name)) for name in names],
                 "rows": [
                     [(_cell(name, row[name], policy), fields.is_number(name)) for name in names]
                     for row in rows.slice(0, SHOWN_ROWS).to_pylist()

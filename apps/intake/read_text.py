@@ -41,7 +41,9 @@ def decode(name: str, data: bytes, code_page: str) -> tuple[str, str]:
     reading = max(readings, key=lambda each: "utf_8" in each.could_be_from_charset, default=None)
     if reading is None:
         raise Refusal(
-            f'{name} is not text in UTF-8, UTF-16 or {code_page}. Set encoding = "…" in a mapping.'
+            f"{name} is not a workbook, Parquet, or text in UTF-8, UTF-16 or {code_page}. If it "
+            "is a CSV in another code page, name that: `encoding` in a mapping, or in the "
+            "settings."
         )
     return str(reading), reading.encoding.replace("_", "-")
 

@@ -106,6 +106,7 @@ def review(files: Sequence[Sequence[Sheet]], kind: str, mapping: Mapping, policy
         load, verdicts = declarations.reconcile(rows, origin, faults, known, stored)
         notices += summary.far_off_last_year(rows, known, stored)
         notices += summary.ignored_details(rows, known, verdicts, stored)
+        notices += summary.surprises(rows, known, verdicts, stored)
     else:
         load = (outcomes if kind == "outcomes" else taxpayers).reconcile(
             rows, origin, faults, known

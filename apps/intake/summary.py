@@ -7,14 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from apps.core.columns import filled, floats, numbers, texts
+from apps.core.columns import days, filled, floats, numbers, texts
 from apps.core.money import Currency
 from apps.intake import fields
 from apps.intake.declarations import Verdicts
 from apps.intake.known import Known
 from apps.register import reader
 from apps.register.versions import Verdict
-from veritas_ml.records import firm_year
+from veritas_ml.accounts import ACCOUNTS
+from veritas_ml.records import firm_year, first_day
 
 FAR_OFF = 300  # a slip of a thousand, give or take a real change of a factor of three
 SAMPLE = 5
@@ -65,8 +66,8 @@ def far_off_last_year(rows: pa.Table, known: Known, stored: pa.Table) -> list[st
             notices.append(
                 f"In {len(far):,} of {comparable.sum():,} declarations, {name} is about a "
                 "thousand times "
-                f"off the year before, or more: {examples}. If a file is in thousands, set scale "
-                "= 1000 in the mapping."
+                f"off the year before, or more: {examples}. If a file is in thousands, multiply "
+                "its amounts by 1000 (scale = 1000 in a mapping file)."
             )
     return notices
 
@@ -94,3 +95,36 @@ def ignored_details(
         "version; "
         "to move a taxpayer, import taxpayers."
     ]
+
+
+def surprises(rows: pa.Table, known: Known, verdicts: Verdicts, stored: pa.Table) -> list[str]:
+    """Rows that may not do what their sender expects."""
+    current = stored.filter(reader.is_current(stored))
+    repeated = verdicts.repeats[(verdicts.verdict == Verdict.UNCHANGED) & (verdicts.repeats > 0)]
+    amending = np.flatnonzero(verdicts.verdict == Verdict.AMENDED)
+    keys = firm_year(known.id[known.of_row], numbers(rows["fiscal_year"]))[amending]
+    new, old = (
+        rows.take(amending),
+        current.take(pc.index_in(keys, pa.array(reader.keys_of(current)))),
+    )
+    earlier = (floats(new["version"]) < floats(old["number"])) | (
+        ~filled(new["version"]) & (days(new["filed_on"]) < days(old["filed_on"]))
+    )
+    emptied = np.logical_or.reduce([filled(old[name]) & ~filled(new[name]) for name in ACCOUNTS])
+    # A file with every version of a year, the current one too, surprises nobody.
+    is_repeated, stored_keys = np.isin(numbers(stored["id"]), repeated), reader.keys_of(stored)
+    outdated = is_repeated & ~np.isin(
+        stored_keys, stored_keys[is_repeated & reader.is_current(stored)]
+    )
+    counts = {
+        "Rows that repeat a version which has since been amended: {:,}. The amendment stands; to "
+        "go back, give the row a later filed_on or version.": outdated,
+        "Rows stored as earlier versions: {:,}. The current figures do not change.": earlier,
+        "Amendments that leave empty some accounts that were filled: {:,}. A version replaces the "
+        "whole declaration.": emptied & ~earlier,
+        "Declarations filed before their fiscal year began: {:,}. Check the dates.": days(
+            rows["filed_on"]
+        )
+        < first_day(numbers(rows["fiscal_year"])),
+    }
+    return [text.format(own.sum()) for text, own in counts.items() if own.any()]

@@ -1,12 +1,12 @@
 """An officer refers a taxpayer for audit, or dismisses it."""
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from apps.core import events
 from apps.core.models import User
-from apps.planning.models import Decision
-from apps.register.models import Declaration, Taxpayer
+from apps.planning.models import Case, Decision
+from apps.register.models import Declaration, Source, Taxpayer
 
 
 @transaction.atomic
@@ -25,3 +25,11 @@ def decide(taxpayer: Taxpayer, kind: str | None, reason: str, user: User) -> Non
             taxpayer=taxpayer, kind=kind, reason=reason, through_year=last or 0, made_by=user
         )
     events.record(user, kind or "withdraw decision", taxpayer.tin, reason)
+
+
+def reopen_referrals(released: QuerySet[Case]) -> None:
+    """Approval ended the referrals behind these cases, but no audit came of them."""
+    for case in released.filter(source=Source.OFFICER):
+        last = Decision.objects.filter(taxpayer=case.taxpayer_id).order_by("pk").last()
+        if last and last.kind == Decision.Kind.REFERRAL and last.reason == case.note:
+            Decision.objects.filter(pk=last.pk).update(standing=True)

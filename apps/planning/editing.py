@@ -57,9 +57,10 @@ def add_case(plan: Plan, taxpayer: Taxpayer, reason: str, user: User) -> None:
     brief = replace(Brief(**plan.brief), years=[])
     pool = find_pool(brief, plan.model_set, policy, taxpayer.pk)
     if not len(pool.candidates):
-        causes = [str(LEFT_OUT[rule]) for rule, count in pool.left_out.items() if count]
+        # The rules come in order, and the last one that applied took what was left.
+        causes = [LEFT_OUT[rule] for rule, count in pool.left_out.items() if count]
         cause = (
-            _("plans leave out %s") % _(" and ").join(causes)
+            _("plans leave out %s") % causes[-1]
             if causes
             else _("it has no scored declaration in this plan's segment and office")
         )

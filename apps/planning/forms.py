@@ -1,7 +1,9 @@
+import re
 from datetime import date
 from typing import Any
 
 from django import forms
+from django.db.models.functions import Length
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.access import is_national, restrict
@@ -11,6 +13,7 @@ from apps.planning.brief import Brief
 from apps.planning.models import Case
 from apps.planning.quarters import Quarter
 from apps.register.models import Source, Taxpayer
+from apps.register.search import spellings
 from apps.scoring.models import ModelSet
 from veritas_ml.sectors import OTHER
 
@@ -43,7 +46,14 @@ class BriefForm(forms.Form):
         max_length=200,
         help_text=_("Such as 2022, 2023. Empty takes all that are eligible."),
     )
-    strategy = forms.ChoiceField(label=_("Strategy"), choices=Strategy)
+    strategy = forms.ChoiceField(
+        label=_("Strategy"),
+        choices=Strategy,
+        help_text=_(
+            "Expected recovery ranks by chance times amount. The cascade puts likely findings "
+            "first, the network is a second opinion, and largest first needs no model."
+        ),
+    )
     threshold = AmountField(
         label=_("Threshold"),
         required=False,
@@ -90,10 +100,13 @@ class BriefForm(forms.Form):
         ]
 
     def clean_years(self) -> list[int]:
-        words = self.cleaned_data["years"].replace(",", " ").replace(";", " ").split()
-        if not all(word.isascii() and word.isdigit() and len(word) == 4 for word in words):
-            raise forms.ValidationError(_("Enter years such as 2022, 2023."))
-        return sorted(set(map(int, words)))
+        text, span = self.cleaned_data["years"], r"([0-9]{4})(?: ?[-–] ?([0-9]{4}))?"
+        spans = [
+            range(int(first), int(last or first) + 1) for first, last in re.findall(span, text)
+        ]
+        if re.sub(span, "", text).strip(" ,;") or not all(0 < len(own) < 50 for own in spans):
+            raise forms.ValidationError(_("Enter years such as 2022, 2023 or 2021-2023."))
+        return sorted(set().union(*spans))
 
     def _quotas(self, bound: str) -> dict[str, int]:
         given = {
@@ -114,6 +127,8 @@ class BriefForm(forms.Form):
         elif total and total > MOST_CASES * (1 if self.cleaned_data.get("unit") == "cases" else 40):
             self.add_error("capacity", _("This page drafts up to 20,000 cases, or 800,000 hours."))
         least, most = self._quotas("least"), self._quotas("most")
+        if total and sum(least.values()) > total:
+            self.add_error("capacity", _("The sectors’ quotas add up to more than this."))
         for sector in least.keys() & most.keys():
             if least[sector] > most[sector]:
                 self.add_error(
@@ -159,7 +174,8 @@ class AddCaseForm(forms.Form):
 
     def clean_tin(self) -> Taxpayer:
         visible = restrict(Taxpayer.objects.published(), self.user, "office")
-        if taxpayer := visible.filter(tin=self.cleaned_data["tin"]).first():
+        typed = self.cleaned_data["tin"]
+        if taxpayer := visible.filter(tin__in=spellings(typed)).order_by(Length("tin")).first():
             return taxpayer
         raise forms.ValidationError(
             _("There is no taxpayer with this tax number among those that you can see.")

@@ -138,7 +138,7 @@ class Case(models.Model):
         ]
 
     @property
-    def expires_soon(self) -> bool:
+    def expires_soon(self) -> str:
         return expires_soon(self.expires_on, self.plan.period)
 
 
@@ -146,6 +146,8 @@ def expiry(year: int, expiry_years: int) -> date:
     return date(year + expiry_years, 12, 31)
 
 
-def expires_soon(expires_on: date, quarter: Quarter) -> bool:
-    """Within a year of the quarter's start."""
-    return expires_on < quarter.plus(4).start
+def expires_soon(expires_on: date, quarter: Quarter) -> str:
+    """A warning's colour: red by the next quarter's end, amber within a year, and else none."""
+    if expires_on < quarter.plus(2).start:
+        return "red"
+    return "amber" if expires_on < quarter.plus(4).start else ""

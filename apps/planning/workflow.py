@@ -1,6 +1,7 @@
 """A plan's way from draft to approval, and the end of its quarter."""
 
 from dataclasses import asdict, replace
+from datetime import date
 
 import numpy as np
 from django.db import transaction
@@ -12,6 +13,7 @@ from apps.core import events
 from apps.core.errors import Refusal
 from apps.core.models import Event, Policy, User
 from apps.planning.brief import Brief
+from apps.planning.decisions import reopen_referrals
 from apps.planning.drafting import describe_cases
 from apps.planning.editing import drop, locked, settle
 from apps.planning.eligibility import find_pool
@@ -48,12 +50,25 @@ def conflicts(plan: Plan) -> QuerySet[Case]:
     )
 
 
+def _require_unexpired(plan: Plan) -> None:
+    """A draft counts expiry from its quarter, which may be over."""
+    if expired := plan.cases.exclude(rank=None).filter(expires_on__lt=date.today()).count():
+        raise Refusal(
+            _(
+                "Cases with a year that has expired since %(quarter)s: %(count)d. Draft the list "
+                "again, for a current quarter."
+            )
+            % {"quarter": plan.quarter, "count": expired}
+        )
+
+
 @transaction.atomic
 def submit(plan: Plan, user: User, *, drop_conflicts: bool = False) -> None:
     # Submissions queue on this row, so that the second sees what the first has reserved. The
     # unique constraint on reserved cases stands behind that.
     Policy.objects.select_for_update().get(pk=Policy.current().pk)
     plan = locked(plan, Plan.State.DRAFT, Plan.State.RETURNED)
+    _require_unexpired(plan)
     if clashing := list(conflicts(plan).values_list("pk", flat=True)):
         if not drop_conflicts:
             raise Refusal(
@@ -82,6 +97,7 @@ def is_own(plan: Plan, user: User) -> bool:
 @transaction.atomic
 def approve(plan: Plan, user: User, comment: str = "") -> None:
     plan = locked(plan, Plan.State.SUBMITTED)
+    _require_unexpired(plan)
     if is_own(plan, user):
         raise Refusal(_("You worked on this plan, so another director must approve it."))
     Plan.objects.filter(pk=plan.pk).update(
@@ -118,6 +134,7 @@ def discard(plan: Plan, user: User) -> None:
 def release(plan: Plan, cases: QuerySet[Case], user: User) -> int:
     """Free the firms whose audits were not opened."""
     locked(plan, Plan.State.APPROVED)
+    reopen_referrals(cases.filter(state__in=Case.NOT_OPENED))
     released = cases.filter(state__in=Case.NOT_OPENED).update(
         state=Case.State.DROPPED, reserved=False, note=_("Released at the quarter's end.")
     )

@@ -29,7 +29,7 @@ def promotion(model_set: ModelSet, *, accept_leaks: bool = False) -> dict[str, A
 
 
 def previous_set() -> ModelSet:
-    earlier = ModelSet.objects.exclude(activated_at=None).exclude(pk=active_set().pk)
+    earlier = ModelSet.objects.exclude(activated_at=None).filter(pk__lt=active_set().pk)
     if found := earlier.order_by("-activated_at").first():
         return found
-    raise Refusal("No other model set has been active, so there is nothing to roll back to.")
+    raise Refusal("No older model set has been active, so there is nothing to roll back to.")

@@ -68,6 +68,8 @@ def _sentence(feature: Feature, own: float, peers: float, activity: str, sector:
     figures = label | {"own": figure(own, feature.unit), "peers": figure(peers, feature.unit)}
     if np.isnan(peers) or feature.group == "history":
         return _("%(label)s: %(own)s") % figures
+    if feature.unit == "money":
+        return _("%(label)s: %(own)s, where the segment’s median is %(peers)s") % figures
     return _("%(label)s: %(own)s, where similar firms report %(peers)s") % figures
 
 
@@ -78,7 +80,9 @@ def _explain_segment(
     matrix, features = space.matrix(rows), list(space.features.values())
     money = np.array([feature.unit == "money" for feature in features])
     to_own_year = np.where(money, space.index.level(rows.year)[:, None], 1)
-    own, peers = matrix * to_own_year, model.peers.of(matrix, rows.sector) * to_own_year
+    # An amount moves the score by being large or small, which firms of the same size would hide.
+    usual = np.where(money, model.peers.of_segment, model.peers.of(matrix, rows.sector))
+    own, peers = matrix * to_own_year, usual * to_own_year
     sectors = np.flatnonzero(space.in_group("sector"))
     reasons: list[list[Reason]] = [[] for _row in range(len(rows))]
     for about, values in zip(("chance", "amount"), model.explain(matrix, rows.sector), strict=True):

@@ -23,9 +23,17 @@ from apps.scoring.promotion import leak_warnings, promotion
 READERS = (Role.ANALYST, Role.DIRECTOR)
 
 
+def _promotion_of(pk: int) -> Job | None:
+    return Job.objects.filter(kind="score", state__in=Job.LIVE, parameters__model_set=pk).first()
+
+
 def url_of_model_set(job: Job) -> str | None:
-    shown = job.state == Job.State.DONE and (job.kind == "train" or job.parameters.get("model_set"))
-    return reverse("model-set", args=[job.result["model_set"]]) if shown else None
+    """A training leads to its report, by way of the scoring that promotes it, if there is one."""
+    if job.state != Job.State.DONE or not (job.kind == "train" or job.parameters.get("model_set")):
+        return None
+    if promoting := _promotion_of(job.result["model_set"]):
+        return reverse("job", args=[promoting.pk])
+    return reverse("model-set", args=[job.result["model_set"]])
 
 
 def url_of_backtest(job: Job) -> str | None:
@@ -81,9 +89,7 @@ def model_set(request: Request, pk: int) -> HttpResponse:
     context = {
         "model_set": shown,
         "active_set": active,
-        "promoting": Job.objects.filter(
-            kind="score", state__in=Job.LIVE, parameters__model_set=pk
-        ).exists(),
+        "promoting": _promotion_of(pk),
         "leaks": leak_warnings(shown),
         "segment": name,
         "segments": [own for own, _report in segments],

@@ -20,6 +20,8 @@ class SeveralField(forms.CharField):
 
     def clean(self, value: Any) -> list[float]:
         words = re.split(r",?\s+|\s*;\s*", super().clean(value).strip(",;"))
+        if any(re.match(r"0\d\d", word) for word in words):
+            raise forms.ValidationError(_("A space separates values, so write 10 000 as 10000."))
         if len(words) > self.most:
             raise forms.ValidationError(_("Enter at most %d values.") % self.most)
         try:

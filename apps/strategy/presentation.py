@@ -60,6 +60,8 @@ def comparison(rows: Sequence[Row]) -> dict[str, Any]:
             | {
                 "label": Strategy(row["strategy"]).label,
                 "past_total": sum(own["recovered"] for own in row["past"]) if row["past"] else None,
+                "past_audits": sum(own["picked"] for own in row["past"]),
+                "past_years": [own["year"] for own in row["past"]],
             }
             for row in rows
         ],

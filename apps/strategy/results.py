@@ -18,6 +18,7 @@ from apps.scoring.loading import segment_reading
 from veritas_ml import population
 
 PLANS_SHOWN = 12
+FEWEST_RANDOM_CASES = 10
 
 
 def against_forecast(segment: str, policy: Policy) -> list[dict[str, Any]]:
@@ -109,8 +110,8 @@ def under_reporting(segment: str, policy: Policy) -> dict[str, Any]:
         "findings": int(np.sum(recovery > 0)),
         "needed": population.FEWEST_FINDINGS_FOR_MONEY,
     }
-    if not len(closed):
-        return about
+    if len(closed) < FEWEST_RANDOM_CASES:
+        return about | {"fewest": FEWEST_RANDOM_CASES}
     money, newest = (
         population.money(recovery, weight),
         Plan.objects.filter(

@@ -30,7 +30,7 @@ class Site:
         page = self.browser.new_context(
             base_url=self.url, viewport={"width": width, "height": 800}
         ).new_page()
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(90_000)
         page.on("console", lambda said: said.type == "error" and self.complaints.append(said.text))
         page.on("pageerror", lambda error: self.complaints.append(str(error)))
         page.on("dialog", lambda dialog: (self.complaints.append("a script ran"), dialog.dismiss()))

@@ -48,6 +48,7 @@ def test_from_upload_to_outcome_to_retraining(db, site, tmp_path):
     follow(head, "Build a list")
     head.get_by_label("Capacity", exact=True).fill("20")
     head.get_by_text("18 ranked, 1 referred, 1 random").wait_for()
+    head.get_by_label("Capacity", exact=True).fill("21")
     press(head, "Save as a draft")
     head.get_by_text("Assign or remove cases").click()
     head.get_by_label("Apply to all").check()
@@ -67,7 +68,7 @@ def test_from_upload_to_outcome_to_retraining(db, site, tmp_path):
         follow(director, "Download CSV")
     rows = rows_of(download.value.path().read_text(encoding="utf-8"))
     assert [row["tin"] for row in rows if row["source"] == "officer"] == [referred]
-    assert {row["plan_status"] for row in rows} == {"approved"}
+    assert [row["plan_status"] for row in rows] == ["approved"] * 21
 
     follow(controller, "My cases")
     controller.get_by_role("row", name=referred).get_by_role("link").click()

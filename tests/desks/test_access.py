@@ -48,8 +48,9 @@ def test_each_role_reaches_its_urls_and_no_others(trained):
                 assert not response.get("Location", "").startswith("/login")
                 continue
             for refused in (response, client.post(addresses[name])):
-                assert refused.status_code in ((403, 404) if role else (302,)), (role, name)
+                assert refused.status_code in ((403, 404, 405) if role else (302,)), (role, name)
                 assert role or refused.url.startswith("/login/")
+            assert refused.status_code != 405, (role, name)
 
 
 @pytest.mark.parametrize("role", ["controller", "head"])
@@ -71,10 +72,10 @@ def test_a_head_of_one_office_plans_and_exports_only_that_office(trained):
         rows = rows_of(head.get(f"/plans/{plan.pk}/list.csv").getvalue().decode())
         assert {row["office"] for row in rows} == {"Coast"}
     head.post(
-        f"/plans/{national.pk}/cases/",
-        {"all": "on", "remove": "", "reason": "x", "source": "model"},
+        f"/plans/{national.pk}/cases/?source=model",
+        {"all": "on", "remove": "", "reason": "x", "confirmed": ""},
     )
-    assert not Case.objects.filter(state="dropped").exclude(office_name="Coast").exists()
+    assert {case.office_name for case in Case.objects.filter(state="dropped")} == {"Coast"}
     assert head.get(f"/plans/{drafted(logged_in('head')).pk}/").status_code == 404
     outside = Taxpayer.objects.filter(office__name=OFFICE).first().tin
     assert (

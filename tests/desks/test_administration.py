@@ -33,3 +33,12 @@ def test_settings_are_checked():
     policy = Policy.current()
     assert policy.sector_table == {"Trade": ["45-47"], "Farms": ["01"]}
     assert policy.price_levels == {"2020": 100, "2021": 150}
+
+
+def test_a_share_needs_its_per_cent_sign_and_a_bare_name_only_shows_its_value():
+    assert "such as 5%" in veritas("settings", "random_share=0.1", status=1).err
+    veritas("settings", "random_share=10%", "sme_threshold=2,000")
+    assert veritas("settings", "random_share", "sme_threshold").out.split() == [
+        "random_share=10%",
+        "sme_threshold=2000.00",
+    ]

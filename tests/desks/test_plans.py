@@ -1,6 +1,7 @@
 """A plan's life, through the pages."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from threading import Barrier
 
 import pytest
@@ -100,7 +101,7 @@ def test_an_outcome_closes_its_case_and_enters_the_register_with_its_source():
     assert case.taxpayer.tin in controller.get("/cases/").text
     day, year = case.plan.period.start, case.years[0]
     controller.post(f"/cases/{case.pk}/open/", {"opened_on": day})
-    for amount in ("1,500.25", "900"):
+    for amount in ("900", "1,500.25", "900", "12.500"):
         controller.post(f"/cases/{case.pk}/outcome/", {"closed_on": day, f"year_{year}": amount})
     case.refresh_from_db()
     assert (case.state, case.recovery, case.reserved) == ("closed", 900_00, False)
@@ -136,3 +137,25 @@ def test_the_directors_figures_are_the_heads_and_an_adopted_row_is_the_default()
     assert len(planned(capacity=30)) == saved.rows[0]["selected"]
     figures = logged_in("head").get("/plans/new/", {"quarter": QUARTER}).context["figures"]
     assert figures | {"past": []} == saved.rows[0]
+
+
+def test_a_list_whose_years_have_expired_cannot_be_submitted():
+    head = logged_in("head")
+    plan = drafted(head, quarter=f"{date.today().year - 1}Q1")
+    assert "has expired" in head.post(f"/plans/{plan.pk}/submit/").text
+    assert Plan.objects.get().state == "draft"
+
+
+def test_dropping_approved_cases_asks_first_and_a_release_reopens_a_referral():
+    head = logged_in("head")
+    firm = drafted(head).cases.filter(source="model").last().taxpayer
+    head.post(f"/declarations/firm/{firm.pk}/act/", {"action": "referral", "reason": "A tip"})
+    plan, form = approved(), {"all": "on", "remove": "", "reason": "No staff"}
+    assert "cannot be undone" in head.post(f"/plans/{plan.pk}/cases/?source=model", form).text
+    assert not plan.cases.filter(state="dropped").exists()
+    assert not firm.decisions.get().standing
+    head.post(f"/plans/{plan.pk}/end/", {"release": ""})
+    assert firm.decisions.get().standing
+    assert (
+        firm.tin in head.get("/declarations/", {"q": firm.tin.lstrip("0"), "show": "referral"}).text
+    )

@@ -106,7 +106,7 @@ def test_any_threshold_is_read_from_the_stored_scores(trained):
 
 
 def test_the_cut_off_can_be_overridden(trained):
-    veritas("settings", "sme_cut_off=80")
+    veritas("settings", "sme_cut_off=80%")
     small = [row for row in exported("scores") if row["segment"] == "SME"]
     assert all((row["flagged"] == "true") == (float(row["p_noncompliant"]) >= 0.8) for row in small)
 

@@ -10,7 +10,7 @@ import requests
 import yaml
 
 from apps.scoring.models import ModelSet
-from tests.kit import load_synthetic, veritas
+from tests.kit import file_of, load_synthetic, veritas
 from tests.portal.kit import FILING, new_key
 from tests.services import ROOT, free_port, is_healthy, program, start_veritas, wait_for
 
@@ -22,7 +22,7 @@ SECRETS = {
 
 
 def compose(variables):
-    command = [program("docker-compose"), "--env-file", os.devnull, "config"]
+    command = [program("docker-compose"), "--env-file", file_of(""), "config"]
     env = {"PATH": os.environ["PATH"]} | variables
     return subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
 
@@ -48,7 +48,12 @@ def test_only_the_web_server_is_published_and_everything_has_a_health_check(conf
 
 def test_the_deployment_check_is_clean():
     command = [sys.executable, ROOT / "manage.py", "check", "--deploy", "--fail-level", "WARNING"]
-    done = subprocess.run(command, env=os.environ | SECRETS, capture_output=True, text=True)
+    done = subprocess.run(
+        command,
+        env=os.environ | SECRETS | {"DJANGO_ALLOW_ASYNC_UNSAFE": ""},
+        capture_output=True,
+        text=True,
+    )
     assert "no issues (0 silenced)" in done.stdout, done.stderr
 
 

@@ -147,6 +147,8 @@ def test_the_web_server_the_broker_and_the_database_are_killed_under_load(deploy
     if not services:
         ends_well(queue.submit("score"))
         return
+    # The test's database is a fresh copy, whose sequences PostgreSQL logs only after a checkpoint.
+    connection.cursor().execute("CHECKPOINT")
     services["redis"].kill()
     try:
         deployment.files_more()

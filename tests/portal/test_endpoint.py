@@ -67,7 +67,7 @@ def test_without_a_model_it_is_stored_and_scored_later(trained):
 def test_a_promoted_model_and_new_cut_offs_apply_at_once(trained):
     portal, actions = Portal(), []
     for tin, (nudge, review) in enumerate([(100, 100), (0, 100), (100, 0)]):
-        veritas("settings", f"nudge_cut_off={nudge}", f"review_cut_off={review}")
+        veritas("settings", f"nudge_cut_off={nudge}%", f"review_cut_off={review}%")
         actions.append(
             portal.file(tin=f"t{tin}", office="Coast", name=f"Firm {tin}").json()["action"]
         )

@@ -67,7 +67,7 @@ def test_importing_twice_changes_nothing():
 def test_an_old_extract_cannot_undo_an_amendment():
     load("declarations", HEAD + "1,2022,SME,10\n")
     assert load("declarations", HEAD + "1,2022,SME,20\n").json["amended"] == 1
-    assert load("declarations", HEAD + "1,2022,SME,10\n").json["unchanged"] == 1
+    assert "amendment stands" in load("declarations", HEAD + "1,2022,SME,10\n").err
     assert turnover() == ["20.00"]
     assert [row["version"] for row in exported("declarations", "--all-versions")] == ["1", "2"]
 
@@ -80,7 +80,7 @@ def test_earlier_figures_return_when_they_are_dated_later():
 
 def test_a_lower_version_that_arrives_late_does_not_become_current():
     load("declarations", NUMBERED + "1,2022,SME,20,2,\n")
-    load("declarations", NUMBERED + "1,2022,SME,10,1,\n")
+    assert "earlier versions: 1" in load("declarations", NUMBERED + "1,2022,SME,10,1,\n").err
     assert turnover() == ["20.00"]
 
 

@@ -32,6 +32,7 @@ def test_an_open_audit_gives_way_to_its_outcome_and_does_not_come_back():
 def test_a_corrected_outcome_supersedes_the_old_one_which_is_kept():
     load("outcomes", YEARLY + "1,2020,,2023-05-01,700,\n")
     assert load("outcomes", YEARLY + "1,2020,,2024-02-01,300,\n").json["amended"] == 1
+    assert "correction stands" in load("outcomes", YEARLY + "1,2020,,2023-05-01,700,\n").err
     assert shown("recovery") == [("300.00",)]
     assert Audit.objects.count() == 2
 
@@ -73,3 +74,8 @@ def test_part_of_a_total_cannot_be_corrected_alone():
 )
 def test_an_impossible_outcome_is_refused(row, column):
     assert problems(load("outcomes", f"{YEARLY}{row}\n", status=1)) == [(2, column)]
+
+
+def test_recoveries_without_a_closing_column_are_not_taken_for_open_audits():
+    text = "tin,fiscal_year,opened_on,Closed,recovery\n1,2020,2023-01-01,2023-05-01,5\n"
+    assert problems(load("outcomes", text, status=1)) == [(2, "recovery")]

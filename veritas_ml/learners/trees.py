@@ -67,7 +67,7 @@ def _forest(matrix: Array, target: Array, seed: int, trees: int, depth: int, lea
             max_depth=depth,
             min_child_weight=leaf,
             subsample=0.63,
-            colsample_bynode=0.3,
+            colsample_bynode=min(1, max(0.3, 3 / matrix.shape[1])),
             eta=1,
             seed=seed,
         )

@@ -1,5 +1,7 @@
 """Building a list: change the brief, watch the list and its forecast follow, and save a draft."""
 
+from datetime import date
+
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -40,6 +42,12 @@ def _preview(planner: Planner) -> dict[str, object]:
         "waiting_referrals": int(
             outlook.pool.candidates.referred.sum() - outlook.cases.referred.sum()
         ),
+        "is_past": period.end < date.today(),
+        "short_sectors": [
+            (sector, listed, least)
+            for sector, least in outlook.brief.least.items()
+            if (listed := int((outlook.cases.sector == sector).sum())) < least
+        ],
         "left_out": [(label, outlook.pool.left_out[rule]) for rule, label in LEFT_OUT.items()],
     }
 

@@ -85,6 +85,7 @@ def plan(request: Request, pk: int) -> HttpResponse:
         money=Sum("expected"),
         recovered=Sum("recovery", filter=Q(recovery__gt=0), default=0),
         expected_of_closed=Sum("expected", filter=closed, default=0),
+        given_up=Sum("expected", filter=Q(state__in=[Case.State.DROPPED, Case.State.CARRIED])),
         unopened=Count("pk", filter=unopened),
         unopened_random=Count("pk", filter=unopened & Q(source="random")),
         expiring=Count("pk", filter=unopened & Q(expires_on__lt=shown.period.plus(4).start)),
@@ -134,6 +135,11 @@ def act_on_cases(request: Request, pk: int) -> HttpResponse:
         form = ReasonForm(request.POST)
         if not form.is_valid():
             raise Refusal(_("Give a reason for removing them."))
+        if shown.state == Plan.State.APPROVED and "confirmed" not in request.POST:
+            unopened = cases.filter(state__in=Case.NOT_OPENED)
+            context = unopened.aggregate(count=Count("pk"), money=Sum("expected"))
+            context |= {"plan": shown, "asked": request.POST.lists()}
+            return render(request, "planning/drop.html", context)
         removed = editing.remove_cases(shown, cases, form.cleaned_data["reason"], request.user)
         messages.success(request, _("Cases removed: %d.") % removed)
     else:

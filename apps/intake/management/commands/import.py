@@ -68,7 +68,7 @@ class Command(JobCommand):
 
     def _file(self, path: Path) -> dict[str, str]:
         if not self.options["queue"]:
-            return {"name": path.name, "path": str(path.resolve())}
+            return {"name": path.name or str(path), "path": str(path.resolve())}
         with path.open("rb") as stream:
             return uploads.keep(path.name, path.stat().st_size, stream)
 

@@ -1,4 +1,5 @@
-from argparse import ArgumentParser
+import re
+from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
 from apps.core.commands import AMOUNT, text_table
@@ -10,6 +11,8 @@ SHOWN = ("threshold", "qualifying", "selected", "expected_recovery", "low", "hig
 
 
 def _amounts(text: str) -> list[float]:
+    if re.search(r",0\d\d", text):
+        raise ArgumentTypeError("a comma separates thresholds, so write 10,000 as 10000")
     return [AMOUNT(part) for part in text.split(",")]
 
 

@@ -38,6 +38,8 @@ class Command(ScoringCommand):
         tables.format_of(path)
         if options["threshold"] is not None and kind != "scores":
             raise Refusal("--threshold applies to scores only.")
+        if options["all_versions"] and kind != "declarations":
+            raise Refusal("--all-versions applies to declarations only.")
         if kind == "scores":
             from apps.scoring.exports import scores
 

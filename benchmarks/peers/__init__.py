@@ -1,0 +1,1 @@
+"""Scripts that run in the peers' own environment, which `make .venv-peers/installed` builds."""
