@@ -17,7 +17,7 @@ from benchmarks.install import Install
 from benchmarks.rivals import PEERS, with_papers_forest
 from tests.services import PostgreSQL, Process, free_port, listens, wait_for
 
-ROUNDS, IN_A_ROUND, CLIENTS, LOAD_SECONDS = 10, 100, 16, 15
+ROUNDS, IN_A_ROUND, CLIENTS, LOAD_SECONDS = 10, 100, 16, 10
 
 
 class Target:

@@ -14,7 +14,7 @@ PEERS = ROOT / ".venv-peers/bin"
 
 
 def with_papers_forest(action, folder, *more):
-    """The forest learns from 4,063 synthetic audits of 41 features. Returns the output, and them."""
+    """The forest learns from 4,063 synthetic audits of 41 features. Also returns them."""
     if not PEERS.exists():
         sys.exit("The peers are not installed. Run: make .venv-peers/installed")
     study = synthetic.study_of(

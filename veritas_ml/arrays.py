@@ -1,7 +1,7 @@
 """Array types, and the row operations that every table of arrays shares."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -14,15 +14,12 @@ Array = NDArray[Any]
 class Columns:
     """A table whose array fields all have one entry for each row."""
 
-    def _arrays(self) -> dict[str, Array]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
-
     def __len__(self) -> int:
-        return len(next(iter(self._arrays().values())))
+        return len(next(own for own in vars(self).values() if isinstance(own, np.ndarray)))
 
     def take(self, rows: Array | slice) -> Self:
-        return replace(self, **{name: value[rows] for name, value in self._arrays().items()})
+        values = vars(self).values()
+        return type(self)(*[own[rows] if isinstance(own, np.ndarray) else own for own in values])
 
 
 def run_starts(*keys: Array) -> Array:
@@ -34,15 +31,14 @@ def run_starts(*keys: Array) -> Array:
 
 def expand(starts: Array, counts: Array) -> tuple[Array, Array]:
     """For ranges given by start and length: each member's range number, and the member."""
-    owner = np.repeat(np.arange(len(counts)), counts)
-    offset = np.arange(len(owner)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return owner, starts[owner] + offset
+    owner = np.arange(len(counts)).repeat(counts)
+    return owner, np.arange(len(owner)) + (starts - counts.cumsum() + counts)[owner]
 
 
 def matches(sorted_keys: Array, wanted: Array) -> tuple[Array, Array]:
     """Every pair of positions, in `wanted` and in `sorted_keys`, that hold the same key."""
-    starts = np.searchsorted(sorted_keys, wanted, side="left")
-    return expand(starts, np.searchsorted(sorted_keys, wanted, side="right") - starts)
+    starts = sorted_keys.searchsorted(wanted, side="left")
+    return expand(starts, sorted_keys.searchsorted(wanted, side="right") - starts)
 
 
 def map_distinct(function: Callable[[Any], Any], values: Array, dtype: Any = object) -> Array:
@@ -53,4 +49,4 @@ def map_distinct(function: Callable[[Any], Any], values: Array, dtype: Any = obj
 
 
 def sigmoid(margin: Array) -> Array:
-    return np.asarray(1 / (1 + np.exp(-np.clip(margin, -30, 30))))
+    return np.asarray(1 / (1 + np.exp(np.minimum(np.maximum(-margin, -30), 30))))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from veritas_ml.records import Declarations
 from veritas_ml.storage import storable
 
 FEWEST_FIRMS = 30
+BEYOND = 128  # years
 
 
 @storable
@@ -21,14 +23,20 @@ class PriceIndex:
     years: Array
     log_levels: Array
 
+    @cached_property
+    def _extended(self) -> tuple[Array, Array]:
+        years, levels = self.years, self.log_levels
+        steps = np.diff(levels) / np.diff(years) if len(years) > 1 else np.zeros(1)
+        return (
+            np.concatenate([years[:1] - BEYOND, years, years[-1:] + BEYOND], dtype=float),
+            np.concatenate(
+                [levels[:1] - BEYOND * steps[0], levels, levels[-1:] + BEYOND * steps[-1]]
+            ),
+        )
+
     def level(self, year: Array) -> Array:
         """Prices relative to the base year. Beyond either end, the nearest step continues."""
-        log_level = np.interp(year, self.years, self.log_levels)
-        if len(self.years) > 1:
-            steps = np.diff(self.log_levels) / np.diff(self.years)
-            log_level += steps[-1] * np.maximum(year - self.years[-1], 0)
-            log_level += steps[0] * np.minimum(year - self.years[0], 0)
-        return np.asarray(np.exp(log_level))
+        return np.asarray(np.exp(np.interp(year, *self._extended)))
 
 
 def entered_index(levels: Mapping[int, float]) -> PriceIndex:

@@ -53,10 +53,10 @@ class Scaler:
 
     def scale(self, matrix: Array, *, winsorise: bool = True) -> Array:
         with np.errstate(over="ignore"):
-            values = np.arcsinh(matrix[:, self.columns] / self.unit)
-        bounds = (self.low, self.high) if winsorise else (-100, 100)
-        np.clip(values, *bounds, out=values)
+            values = np.arcsinh(matrix.take(self.columns, axis=1) / self.unit)
+        np.maximum(values, self.low if winsorise else -100, out=values)
+        np.minimum(values, self.high if winsorise else 100, out=values)
         values -= self.mean
         values /= self.deviation
         values[np.isnan(values)] = 0
-        return np.hstack([values, np.isnan(matrix[:, self.flagged])], dtype=np.float32)
+        return np.concatenate([values, np.isnan(matrix[:, self.flagged])], axis=1, dtype=np.float32)

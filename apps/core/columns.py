@@ -1,11 +1,16 @@
 """Arrow columns as NumPy arrays."""
 
+from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from veritas_ml.arrays import Array
+
+_FIRST_DAY = date(1970, 1, 1).toordinal()
+_TEXT, _DATE, _INTEGER = pa.string().id, pa.date32().id, pa.int64().id
 
 
 def numbers(column: Any) -> Array:
@@ -31,3 +36,32 @@ def filled(column: Any) -> Array:
 
 def whole(column: Any) -> pa.Array:
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def arrays_of(table: pa.Table) -> dict[str, Array]:
+    """Every column, with dates as day numbers."""
+    readers = {pa.string(): texts, pa.date32(): days}
+    return {
+        field.name: readers.get(field.type, numbers)(table[field.name]) for field in table.schema
+    }
+
+
+def day_number(day: date | None) -> int | None:
+    return day.toordinal() - _FIRST_DAY if day else None
+
+
+def arrays_of_rows(
+    rows: Sequence[Mapping[str, Any]], types: Mapping[str, pa.DataType]
+) -> dict[str, Array]:
+    """What `arrays_of` would give for a table of these rows. For a few rows it is far quicker."""
+    arrays = {}
+    for name, kind in types.items():
+        values = [row[name] for row in rows]
+        if kind.id == _DATE:
+            arrays[name] = np.array(list(map(day_number, values)), dtype=float)
+        else:
+            whole_numbers = kind.id == _INTEGER and None not in values
+            arrays[name] = np.array(
+                values, object if kind.id == _TEXT else np.int64 if whole_numbers else float
+            )
+    return arrays

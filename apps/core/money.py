@@ -1,10 +1,11 @@
 """Money is whole minor units in 64-bit integers. This converts to and from it."""
 
 from dataclasses import dataclass
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import ROUND_HALF_UP, Context, Decimal
 
 THREE_DECIMALS = {"BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"}
 WHOLE_DIGITS = 15
+_EXACT = Context(prec=60)
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,11 @@ class Currency:
     def scale(self) -> int:
         return int(10**self.decimals)
 
-    def minor(self, amount: Decimal | float) -> int:
+    def minor(self, amount: Decimal | float | str) -> int:
         """Halves round away from zero."""
-        return int((Decimal(str(amount)) * self.scale).to_integral_value(ROUND_HALF_UP))
+        return int(
+            Decimal(str(amount)).scaleb(self.decimals, _EXACT).to_integral_value(ROUND_HALF_UP)
+        )
 
     def exact(self, minor: int) -> Decimal:
         return Decimal(minor).scaleb(-self.decimals)

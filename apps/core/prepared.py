@@ -1,48 +1,33 @@
 """Queries of a few rows whose SQL is built once. For a filing, building it would cost the most."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any
 
-import pyarrow as pa
 from django.db import connection
 from django.db.models import Model, QuerySet
-
-from apps.core import bulk
 
 ROWS_IN_A_STATEMENT = 200
 
 
 class Lookup:
-    """A queryset's rows in which the column `by` has one of some values."""
+    """A queryset's rows in which the first of some columns has one of some values."""
 
-    def __init__(self, queryset: QuerySet[Any], by: str, **columns: pa.DataType) -> None:
-        self.queryset, self.by, self.schema = queryset, by, pa.schema(columns.items())
+    def __init__(self, queryset: QuerySet[Any], *columns: str) -> None:
+        self.queryset, self.columns = queryset, columns
 
     @cached_property
     def _query(self) -> tuple[str, tuple[Any, ...]]:
-        sql, parameters = (
-            self.queryset.order_by().values(*self.schema.names).query.sql_with_params()
-        )
-        return f"SELECT * FROM ({sql}) AS found WHERE {self.by} IN ", parameters
+        sql, parameters = self.queryset.order_by().values(*self.columns).query.sql_with_params()
+        return f"SELECT * FROM ({sql}) AS found WHERE {self.columns[0]} IN ", parameters
 
-    def _filled(self, values: Sequence[Any]) -> tuple[str, tuple[Any, ...]]:
-        sql, parameters = self._query
-        return f"{sql}({', '.join(['%s'] * len(values))})", (*parameters, *values)
-
-    def table(self, values: Sequence[Any]) -> pa.Table:
-        return bulk.fetch(*self._filled(values), self.schema) if values else self._nothing
-
-    def rows(self, values: Sequence[Any]) -> list[tuple[Any, ...]]:
+    def __call__(self, values: Collection[Any]) -> list[dict[str, Any]]:
         if not values:
             return []
+        sql, parameters = self._query
         with connection.cursor() as cursor:
-            cursor.execute(*self._filled(values))
-            return list(cursor.fetchall())
-
-    @cached_property
-    def _nothing(self) -> pa.Table:
-        return self.schema.empty_table()
+            cursor.execute(f"{sql}({', '.join(['%s'] * len(values))})", (*parameters, *values))
+            return [dict(zip(self.columns, row, strict=True)) for row in cursor.fetchall()]
 
 
 @cache

@@ -16,7 +16,7 @@ _EXACT = pa.decimal128(WHOLE_DIGITS + 19, 18)
 _CONTEXT = Context(prec=60, rounding=ROUND_DOWN)
 
 
-def _fit(text: str) -> str | None:
+def written_out(text: str) -> str | None:
     """An exponent or a long fraction, written out; None if it is no number or too large."""
     if len(text) > 100 or not re.fullmatch(NUMBER, text):
         return None
@@ -30,7 +30,9 @@ def as_decimals(text: pa.Array) -> pa.Array:
     """Null where a cell is empty, is not a number, or is too large."""
     other = filled(text) & ~numbers(pc.match_substring_regex(text, _FITS).fill_null(False))
     if other.any():
-        text = pc.replace_with_mask(text, pa.array(other), words.rewrite(text.filter(other), _fit))
+        text = pc.replace_with_mask(
+            text, pa.array(other), words.rewrite(text.filter(other), written_out)
+        )
     return text.cast(_EXACT)
 
 

@@ -13,13 +13,20 @@ import pyarrow.compute as pc
 from apps.core.columns import days, filled, floats, numbers
 from apps.core.money import WHOLE_DIGITS, Currency
 from apps.intake import codes, fields
-from apps.intake.amounts import NUMBER, as_minor_units
+from apps.intake.amounts import NUMBER, as_minor_units, written_out
 from apps.intake.faults import Faults
 
 FIRST_YEAR = 1950
 MOST_AUDIT_YEARS = 30
 LARGEST_INDICATOR = 1e18
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f]")
+
+
+NOT_A_NUMBER, EMPTY = "is not a number", "is empty"
+AMOUNT_TOO_LARGE = f"is too large: the limit is {WHOLE_DIGITS} digits"
+INDICATOR_TOO_LARGE = "is too large: the limit is 18 digits"
+REQUIRED = {"declarations": ("tin", "fiscal_year"), "outcomes": ("tin",), "taxpayers": ("tin",)}
+_NUMBER = re.compile(NUMBER)
 
 
 class Invalid(ValueError):
@@ -93,6 +100,21 @@ PARSERS: dict[str, tuple[Callable[[str], Any], pa.DataType]] = {
 }
 
 
+def check_cell(name: str, text: str, currency: Currency) -> Any:
+    """What `check` makes of one cell, without the cost of columns. Raises Invalid."""
+    if name in PARSERS:
+        return PARSERS[name][0](text)
+    if not _NUMBER.fullmatch(text):
+        raise Invalid(NOT_A_NUMBER)
+    if name not in fields.AMOUNTS:
+        if abs(value := float(text)) >= LARGEST_INDICATOR:
+            raise Invalid(INDICATOR_TOO_LARGE)
+        return value + 0.0
+    if (plain := written_out(text)) is None:
+        raise Invalid(AMOUNT_TOO_LARGE)
+    return currency.minor(plain)
+
+
 def _parse(name: str, text: pa.Array, faults: Faults) -> pa.Array:
     parser, kind = PARSERS[name]
     encoded = text.dictionary_encode()
@@ -117,27 +139,16 @@ def _as_floats(text: pa.Array) -> pa.Array:
 def _numbers(
     cells: Mapping[str, pa.Array],
     convert: Callable[[pa.Array], pa.Array],
-    limit: str,
+    too_large: str,
     faults: Faults,
 ) -> dict[str, pa.Array]:
-    """Short columns are converted end to end in one call, which keeps a single filing quick."""
-    converted: dict[str, pa.Array] = {}
-    names = list(cells)
-    rows = len(cells[names[0]]) if names else 0
-    at_once = max(1, 100_000 // max(rows, 1))
-    for start in range(0, len(names), at_once):
-        group = names[start : start + at_once]
-        text = pa.concat_arrays([cells[name] for name in group])
-        values = convert(text)
-        converted |= {name: values.slice(at * rows, rows) for at, name in enumerate(group)}
-        if values.null_count > text.null_count:
-            bad = (filled(text) & ~filled(values)).reshape(len(group), rows)
-            numeric = numbers(pc.match_substring_regex(text, NUMBER).fill_null(False)).reshape(
-                bad.shape
-            )
-            for at, name in enumerate(group):
-                faults.add(bad[at] & numeric[at], name, f"is too large: the limit is {limit}")
-                faults.add(bad[at] & ~numeric[at], name, "is not a number")
+    converted = {name: convert(text) for name, text in cells.items()}
+    for name, text in cells.items():
+        if converted[name].null_count > text.null_count:
+            bad = filled(text) & ~filled(converted[name])
+            numeric = numbers(pc.match_substring_regex(text, NUMBER).fill_null(False))
+            faults.add(bad & numeric, name, too_large)
+            faults.add(bad & ~numeric, name, NOT_A_NUMBER)
     return converted
 
 
@@ -191,18 +202,19 @@ def check(
     """All of our columns for that kind of record, then any indicators. A bad cell is null."""
     typed = {name: _parse(name, text, faults) for name, text in cells.items() if name in PARSERS}
     amounts = {name: text for name, text in cells.items() if name in fields.AMOUNTS}
+    typed |= _numbers(amounts, partial(as_minor_units, currency=currency), AMOUNT_TOO_LARGE, faults)
     typed |= _numbers(
-        amounts, partial(as_minor_units, currency=currency), f"{WHOLE_DIGITS} digits", faults
-    )
-    typed |= _numbers(
-        {n: text for n, text in cells.items() if n not in typed}, _as_floats, "18 digits", faults
+        {n: text for n, text in cells.items() if n not in typed},
+        _as_floats,
+        INDICATOR_TOO_LARGE,
+        faults,
     )
     columns = {
         name: typed.pop(name) if name in typed else pa.nulls(rows, _type_of(name))
         for name in fields.COLUMNS[kind]
     }
-    for name in ("tin", "fiscal_year") if kind == "declarations" else ("tin",):
-        faults.add(~filled(columns[name]), name, "is empty")
+    for name in REQUIRED[kind]:
+        faults.add(~filled(columns[name]), name, EMPTY)
     if kind == "outcomes":
         _check_outcomes(columns, faults)
         if "closed_on" not in cells:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,9 @@ from veritas_ml.arrays import Array, run_starts
 from veritas_ml.records import firm_year
 
 REJECTED = -1
+NO_FIGURES = "has no account or indicator"
+NO_SEGMENT = "is empty, and the register has no segment for this taxpayer"
+TAKEN = "is already stored with other figures; give the amendment a higher number"
 _EMPTY = np.iinfo(np.int64).min
 
 
@@ -29,12 +31,6 @@ class Verdicts:
     verdict: Array
     # For an unchanged row: the stored version's id, or -1 less an earlier row's position.
     repeats: Array
-    order: Array
-
-    @cached_property
-    def kept(self) -> Array:
-        """The rows to store, in the order in which to store them."""
-        return self.order[self.verdict[self.order] <= Verdict.AMENDED]
 
 
 def indicator_text(rows: pa.Table) -> pa.Array:
@@ -95,7 +91,7 @@ def judge_rows(
     starts = run_starts(keys[order])
     contested = order[~(starts & np.roll(starts, -1)) | np.isin(keys[order], stored_keys)]
     if not len(contested):
-        return Verdicts(verdict, repeats, order)
+        return Verdicts(verdict, repeats)
     groups = _in_arrival_order(stored, stored_keys, keys[contested])
     part = rows.take(contested)
     incoming = reader.versions_of(part, figures_of(part))
@@ -108,7 +104,7 @@ def judge_rows(
             repeats[row] = group[twin][0]
         elif verdict[row] != Verdict.CONFLICT:
             group.append((-1 - row, version))
-    return Verdicts(verdict, repeats, order)
+    return Verdicts(verdict, repeats)
 
 
 def _inherit(column: Any, known: Known, fallback: Array) -> Array:
@@ -117,7 +113,7 @@ def _inherit(column: Any, known: Known, fallback: Array) -> Array:
 
 
 def _update_taxpayers(
-    known: Known, rows: pa.Table, rank: Array, kept: Array, newest: Array, fixed: tuple[str, ...]
+    known: Known, rows: pa.Table, rank: Array, kept: Array, newest: Array
 ) -> None:
     """A taxpayer follows its newest year. An older year only fills in what is blank."""
     for name in ("name", "segment", "activity_code", "sector", "office"):
@@ -126,11 +122,7 @@ def _update_taxpayers(
             continue
         filler = np.where(before == "", known.latest(rows[name], rank, kept), before)
         current = known.latest(rows[name], rank, kept & newest)
-        if name in fixed:
-            locked = known.visible & ((before != "") | (name == "office"))
-            known.updated[name] = np.where(locked, before, filler)
-        else:
-            known.updated[name] = np.where(current == "", filler, current)
+        known.updated[name] = np.where(current == "", filler, current)
     moved = known.updated["activity_code"] != known.details["activity_code"]
     stale = (
         moved
@@ -146,10 +138,8 @@ def reconcile(
     faults: Faults,
     known: Known,
     stored: pa.Table,
-    fixed: tuple[str, ...] = (),
 ) -> tuple[Load, Verdicts]:
-    """`stored` holds the known taxpayers' versions. `fixed` names details that rows cannot
-    change."""
+    """`stored` holds the known taxpayers' versions."""
     year = numbers(rows["fiscal_year"])
     rows = rows.append_column("indicators", indicator_text(rows))
     keys = firm_year(
@@ -169,9 +159,6 @@ def reconcile(
         return np.where(before == "", known.latest(rows[name], rank, rank >= 0), before)
 
     segment = _inherit(rows["segment"], known, fallback("segment"))
-    if "segment" in fixed:
-        on_file = known.details["segment"][known.of_row]
-        segment = np.where(on_file == "", segment, on_file)
     activity = _inherit(rows["activity_code"], known, fallback("activity_code"))
     same_trade = (activity == known.details["activity_code"][known.of_row]) & known.visible[
         known.of_row
@@ -180,11 +167,11 @@ def reconcile(
         same_trade, _inherit(rows["sector"], known, known.details["sector"]), texts(rows["sector"])
     )
 
-    faults.add(origin[~has_figures(rows)], "", "has no account or indicator")
+    faults.add(origin[~has_figures(rows)], "", NO_FIGURES)
     faults.add(
         origin[segment == ""],
         "segment",
-        "is empty, and the register has no segment for this taxpayer",
+        NO_SEGMENT,
     )
     good = ~np.isin(origin, faults.rows) if faults else np.ones(len(rows), dtype=bool)
     stored_keys = reader.keys_of(stored)
@@ -193,15 +180,15 @@ def reconcile(
     faults.add(
         origin[verdict == Verdict.CONFLICT],
         "version",
-        "is already stored with other figures; give the amendment a higher number",
+        TAKEN,
     )
 
     kept = (verdict == Verdict.NEW) | (verdict == Verdict.AMENDED)
     firm_end = np.searchsorted(stored_keys, firm_year(known.id + 1, np.zeros_like(known.id)))
     last_key = np.append(stored_keys, 0)[firm_end - 1][known.of_row]
-    _update_taxpayers(known, rows, rank, kept, (keys >= last_key) | (keys < 0), fixed)
+    _update_taxpayers(known, rows, rank, kept, (keys >= last_key) | (keys < 0))
 
-    chosen = verdicts.kept
+    chosen = order[kept[order]]
     records = rows.select(["fiscal_year", "version", "filed_on", *ACCOUNTS, "indicators"]).take(
         chosen
     )

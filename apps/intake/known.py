@@ -10,11 +10,10 @@ from django.db.models import F
 
 from apps.core import bulk
 from apps.core.columns import filled, numbers, texts, whole
-from apps.core.prepared import Lookup
 from apps.intake.faults import Faults
 from apps.register.models import Batch, Taxpayer
 from apps.register.reader import MOST_LISTED_FIRMS
-from apps.register.search import MOST_LOST_ZEROS, with_zeros
+from apps.register.search import MOST_LOST_ZEROS
 from veritas_ml.arrays import Array
 
 DETAILS = ("name", "segment", "activity_code", "sector", "office", "status")
@@ -27,11 +26,7 @@ STORED_COLUMNS = {
 }
 
 
-FEW_TAX_NUMBERS = 1_000
-ZEROS_SETTING = (
-    "set tin_digits = {digits} in the mapping to restore them, or 0 if it is another taxpayer"
-)
-_TAX_NUMBERS = Lookup(Taxpayer.objects.published(), "tin", tin=pa.string())
+LOST_ZEROS = "matches a known taxpayer only with leading zeros put back"
 
 
 def stored_taxpayers() -> Any:
@@ -50,12 +45,11 @@ class Known:
     updated: dict[str, Array] = field(default_factory=dict)
 
     @classmethod
-    def look_up(cls, column: Any, stored: pa.Table | None = None) -> "Known":
+    def look_up(cls, column: Any) -> "Known":
         encoded = whole(column).dictionary_encode()
         tins = encoded.dictionary
-        if stored is None:
-            listed = {"tin__in": tins.to_pylist()} if len(tins) <= MOST_LISTED_FIRMS else {}
-            stored = bulk.read(stored_taxpayers().filter(**listed), **STORED_COLUMNS)
+        listed = {"tin__in": tins.to_pylist()} if len(tins) <= MOST_LISTED_FIRMS else {}
+        stored = bulk.read(stored_taxpayers().filter(**listed), **STORED_COLUMNS)
         own = stored.take(pc.index_in(tins, whole(stored["tin"])))
         state = texts(own["batch_state"])
         visible = filled(own["id"]) & ((state == "") | (state == Batch.State.PUBLISHED))
@@ -87,18 +81,14 @@ class Known:
             [*differs, fold(self.updated["office"]) != fold(self.details["office"])]
         )
 
-    def check_zeros(self, origin: Array, faults: Faults, remedy: str = ZEROS_SETTING) -> None:
+    def check_zeros(self, origin: Array, faults: Faults) -> None:
         """A new tax number that is a known one without its leading zeros needs a decision."""
         if self.visible.all():
             return
         new = np.flatnonzero(~self.visible)
         tins = self.tins.take(new).to_pylist()
-        if len(tins) <= FEW_TAX_NUMBERS:
-            tried = [longer for tin in tins for longer in with_zeros(tin)]
-            padded = [tin for (tin,) in _TAX_NUMBERS.rows(tried)]
-        else:
-            listed = Taxpayer.objects.published().filter(tin__gte="0", tin__lt="1")
-            padded = list(listed.values_list("tin", flat=True))
+        listed = Taxpayer.objects.published().filter(tin__gte="0", tin__lt="1")
+        padded = listed.values_list("tin", flat=True)
         by_rest = {tin.lstrip("0"): tin for tin in sorted(padded, key=len)}
         twins: dict[int, list[int]] = {}
         for position, tin in zip(new.tolist(), tins, strict=True):
@@ -108,6 +98,6 @@ class Known:
             faults.add(
                 origin[np.isin(self.of_row, positions)],
                 "tin",
-                "matches a known taxpayer only with leading zeros put back; "
-                + remedy.format(digits=digits),
+                f"{LOST_ZEROS}; set tin_digits = {digits} in the mapping to restore them, or 0 if "
+                "it is another taxpayer",
             )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from apps.core.columns import days, filled, floats, numbers
+from apps.core.columns import arrays_of, days, filled, floats, numbers
 from apps.intake.faults import Faults
 from apps.intake.known import Known
 from apps.intake.load import Load
@@ -81,7 +81,7 @@ def _settle_repeats(rows: list[Row], faults: Faults) -> list[Row]:
 
 def _check_overlaps(table: pa.Table, origin: Array, faults: Faults) -> Array:
     """Refuse rows that would replace only part of a total. Returns which rows replace another."""
-    spans, incoming = Spans.of(table), origin >= 0
+    spans, incoming = Spans.of(arrays_of(table)), origin >= 0
     old, new = spans.replacements()
     closed = ~np.isnan(spans.closed)
     covered: dict[int, set[int]] = defaultdict(set)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from django.utils.translation import gettext_lazy as _
 
 from apps.core import bulk
-from apps.core.columns import days, floats, numbers, texts, whole
+from apps.core.columns import day_number, days, floats, numbers, texts, whole
 from apps.core.models import Policy
 from apps.planning.brief import Brief
 from apps.planning.models import Case, Decision
@@ -43,13 +43,9 @@ class Pool:
     hours_a_year: float
 
 
-def _day(day: date) -> int:
-    return (day - date(1970, 1, 1)).days
-
-
 def _recent_no_change(audits: pa.Table, since: date) -> Array:
     """Firms whose audits closed since then all changed nothing."""
-    recent, firm = days(audits["closed_on"]) >= _day(since), numbers(audits["taxpayer_id"])
+    recent, firm = days(audits["closed_on"]) >= day_number(since), numbers(audits["taxpayer_id"])
     return np.setdiff1d(firm[recent], firm[recent & (floats(audits["recovery"]) != 0)])
 
 

@@ -1,102 +1,72 @@
 """Scores filings before they are stored, so that the transaction that stores them stays short."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from secrets import token_hex
 
 import numpy as np
-import pyarrow as pa
 
-from apps.core.columns import numbers
+from apps.core.columns import arrays_of_rows
 from apps.core.models import Policy
-from apps.portal.comparing import Comparison
+from apps.portal.firms import Firm, Row
 from apps.portal.terms import Terms
 from apps.register import reader
-from apps.register.versions import Verdict
+from apps.register.outcomes import Spans
 from apps.scoring import reasons
 from apps.scoring.models import Screening
 from apps.scoring.sheet_rows import score_columns
+from veritas_ml.records import Register
 from veritas_ml.timeline import current_rows
-
-# Stands in for the ids of rows not stored yet. They sort last, as their real ids will.
-UNSTORED = 2**40
 
 
 @dataclass
-class Assessed:
+class Filed:
     """A version that some filing of the request has, whether it is new or was stored before."""
 
-    fields: dict[str, Any]  # those of a Score
-    is_current: bool
-    reasons: list[str] | None
-    follows: int  # the newest stored version of its year, or 0
-
-    @property
-    def is_scored(self) -> bool:
-        return bool(self.fields["chance"] == self.fields["chance"])
-
-    def action(self, policy: Policy) -> str:
-        if not self.is_scored:
-            return ""
-        if self.fields["above_threshold"] >= policy.review_cut_off:
-            return Screening.Action.REVIEW.value
-        cut_off = policy.nudge_cut_off
-        nudged = self.fields["flagged"] if cut_off is None else self.fields["chance"] >= cut_off
-        return (Screening.Action.NUDGE if nudged else Screening.Action.ACCEPT).value
+    firm: Firm
+    declaration: Row
+    is_new: bool
+    receipt: str = field(default_factory=lambda: token_hex(12))
+    score: Row = field(default_factory=dict)  # the fields of a Score
+    is_scored: bool = False
+    action: str = ""
+    reasons: list[str] = field(default_factory=list)
 
 
-def versions_filed(compared: Comparison) -> dict[int, int]:
-    """For the position of each sound filing, the id of the version that it is or repeats."""
-    verdicts, new = compared.verdicts, {}
-    for record, row in enumerate(verdicts.kept.tolist()):
-        new[row] = UNSTORED + record
-    repeated = {
-        row: twin if (twin := int(verdicts.repeats[row])) > 0 else new[-1 - twin]
-        for row in np.flatnonzero(verdicts.verdict == Verdict.UNCHANGED).tolist()
+def _action(score: Row, policy: Policy) -> str:
+    if score["above_threshold"] >= policy.review_cut_off:
+        return Screening.Action.REVIEW.value
+    cut_off = policy.nudge_cut_off
+    nudged = score["flagged"] if cut_off is None else score["chance"] >= cut_off
+    return (Screening.Action.NUDGE if nudged else Screening.Action.ACCEPT).value
+
+
+def _register(filed: Iterable[Filed], policy: Policy) -> Register:
+    """The filed years, the years before them, and their firms' audits."""
+    years = {
+        (own.firm.id, year): own.firm
+        for own in filed
+        for year in (own.declaration["fiscal_year"] - 1, own.declaration["fiscal_year"])
+        if year in own.firm.years
     }
-    return {int(compared.origin[row]): version for row, version in (new | repeated).items()}
+    versions = [row for key in sorted(years) for row in years[key].in_order(key[1])]
+    firms = {key[0]: years[key] for key in sorted(years)}.values()
+    audits = arrays_of_rows([row for firm in firms for row in firm.audits], reader.AUDIT_COLUMNS)
+    audits["replaced"] = Spans.of(audits).replaced_on()
+    return reader.register_of(arrays_of_rows(versions, reader.DECLARATION_COLUMNS), audits, policy)
 
 
-def _with_new_versions(compared: Comparison) -> pa.Table:
-    load, known = compared.load, compared.load.known
-    if not len(load.records):
-        return compared.stored
-    keys = {
-        "id": pa.array(UNSTORED + np.arange(len(load.owner))),
-        "taxpayer_id": pa.array(
-            np.where(known.id < 0, UNSTORED + np.arange(len(known.id)), known.id)[load.owner]
-        ),
-    }
-    names = list(reader.DECLARATION_COLUMNS)
-    new = pa.table([keys[name] if name in keys else load.records[name] for name in names], names)
-    return reader.in_version_order(pa.concat_tables([compared.stored.select(names), new]))
-
-
-def assess(
-    compared: Comparison, versions: set[int], terms: Terms, *, explained: bool
-) -> dict[int, Assessed]:
-    table, models = _with_new_versions(compared), terms.models
-    register = reader.as_register(table, compared.audits, terms.policy)
-    ids, keys = register.declarations.id.tolist(), register.declarations.key.tolist()
-    positions = [at for at, own in enumerate(ids) if own in versions]
-    rows = current_rows(register, np.array(positions))
+def assess(filed: dict[int, Filed], terms: Terms, *, explained: bool) -> None:
+    """Give each version, listed by its id, its score and action."""
+    register, models = _register(filed.values(), terms.policy), terms.models
+    ids = register.declarations.id.tolist()
+    rows = current_rows(register, np.array([at for at, own in enumerate(ids) if own in filed]))
     columns = score_columns(models, rows, register.audits, terms.policy)
-    explanations = reasons.explain(models, rows, brief=True) if explained else None
-    newest = dict(
-        sorted(
-            zip(
-                reader.keys_of(compared.stored).tolist(),
-                numbers(compared.stored["id"]).tolist(),
-                strict=True,
-            )
-        )
-    )
-    listed = zip(*(column.tolist() for column in columns.values()), strict=True)
-    return {
-        ids[at]: Assessed(
-            fields=dict(zip(columns, values, strict=True)),
-            is_current=keys[at + 1 : at + 2] != [keys[at]],
-            reasons=reasons.sentences(explanations[row]) if explanations else None,
-            follows=newest.get(keys[at], 0),
-        )
-        for row, (at, values) in enumerate(zip(positions, listed, strict=True))
-    }
+    explanations = reasons.explain(models, rows, brief=True) if explained else []
+    for at, values in enumerate(zip(*(own.tolist() for own in columns.values()), strict=True)):
+        score = dict(zip(columns, values, strict=True))
+        own = filed[score["declaration_id"]]
+        own.score, own.is_scored = score, score["chance"] >= 0
+        if own.is_scored:
+            own.action = _action(score, terms.policy)
+            own.reasons = reasons.sentences(explanations[at]) if explained else []

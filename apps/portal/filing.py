@@ -7,16 +7,16 @@ from typing import Any
 from django.db import IntegrityError
 from rest_framework import status
 
-from apps.portal.assessing import UNSTORED, Assessed, assess, versions_filed
-from apps.portal.comparing import Comparison, compare
-from apps.portal.recording import Receipt, record
+from apps.intake import limits
+from apps.portal.assessing import Filed, assess
+from apps.portal.firms import Row, look_up
+from apps.portal.parsing import Refused, TooLarge, checked
+from apps.portal.recording import record
 from apps.portal.terms import Terms
-from apps.register.versions import Verdict
 from apps.scoring.exports import public_values
 from apps.scoring.models import Screening
 
-Answer = tuple[int, dict[str, Any]]
-WHOLE_FILING = "non_field_errors"
+Answer = tuple[int, Row]
 ATTEMPTS = 50
 
 
@@ -24,49 +24,54 @@ class Contended(Exception):
     """Other requests kept filing for the same taxpayer and year."""
 
 
-def _refusals(compared: Comparison) -> dict[int, Answer]:
-    conflicts = set(compared.origin[compared.verdicts.verdict == Verdict.CONFLICT].tolist())
-    answers: dict[int, Answer] = {}
-    for row, field, cause in compared.faults:
-        code = status.HTTP_409_CONFLICT if row in conflicts else status.HTTP_400_BAD_REQUEST
-        errors = answers.setdefault(row, (code, {}))[1]
-        errors[field or WHOLE_FILING] = [f"{'It' if field else 'The declaration'} {cause}."]
-    return answers
-
-
-def _body(tin: str, own: Assessed, receipt: Receipt, terms: Terms) -> dict[str, Any]:
-    body = {"receipt": receipt.number, "action": receipt.action or Screening.Action.ACCEPT.value}
+def _body(own: Filed, terms: Terms, explained: bool) -> Row:
+    body: Row = {
+        "receipt": "test-" * terms.key.test + own.receipt,
+        "action": own.action or Screening.Action.ACCEPT.value,
+    }
     if terms.key.limited:
         return body
-    fields = own.fields | {"model_set": terms.model_set}
-    values = public_values(fields, terms.policy.currency, scored=own.is_scored)
-    reasons = {} if own.reasons is None else {"reasons": own.reasons if own.is_scored else []}
-    return body | {"tin": tin, "fiscal_year": fields["fiscal_year"]} | values | reasons
+    body |= {"tin": own.firm.tin, "fiscal_year": own.declaration["fiscal_year"]}
+    score = own.score | {"model_set": terms.model_set}
+    body |= public_values(score, terms.policy.currency, scored=own.is_scored)
+    return body | {"reasons": own.reasons} if explained else body
 
 
-def _attempt(filings: Sequence[Any], terms: Terms, explained: bool) -> dict[int, Answer]:
-    compared = compare(filings, terms.policy)
-    answers, versions = _refusals(compared), versions_filed(compared)
-    if not versions:
-        return answers
-    assessed = assess(compared, set(versions.values()), terms, explained=explained)
-    receipts, known, seen = record(compared.load, assessed, terms), compared.load.known, set()
-    tins = dict(
-        zip(compared.origin.tolist(), known.tins.take(known.of_row).to_pylist(), strict=True)
-    )
-    for row, version in versions.items():
-        own = assessed[version]
+def _attempt(sound: dict[int, Row], terms: Terms, explained: bool) -> dict[int, Answer]:
+    firms = look_up({given["tin"] for given in sound.values()})
+    answers, accepted, filed = {}, [], dict[int, Filed]()
+    for row, given in sound.items():
+        try:
+            declaration, is_new = firms[given["tin"]].file(given)
+        except Refused as refused:
+            answers[row] = refused.status, refused.errors
+        else:
+            own = filed.setdefault(
+                declaration["id"], Filed(firms[given["tin"]], declaration, is_new)
+            )
+            accepted.append((row, own, is_new))
+    if filed:
+        assess(filed, terms, explained=explained and not terms.key.limited)
+        if not terms.key.test:
+            record(filed, terms)
+    for row, own, is_new in accepted:
         stored = status.HTTP_201_CREATED if own.is_scored else status.HTTP_202_ACCEPTED
-        code = status.HTTP_200_OK if version < UNSTORED or version in seen else stored
-        answers[row] = code, _body(tins[row], own, receipts[version], terms)
-        seen.add(version)
+        answers[row] = stored if is_new else status.HTTP_200_OK, _body(own, terms, explained)
     return answers
 
 
 def file_declarations(filings: Sequence[Any], terms: Terms, *, explained: bool) -> list[Answer]:
     """Each filing's status and body, in order. A bad filing does not hold up the others."""
+    sound, answers = {}, dict[int, Answer]()
+    for row, filing in enumerate(filings):
+        try:
+            sound[row] = checked(filing, terms.policy.currency)
+        except Refused as refused:
+            answers[row] = refused.status, refused.errors
+    if len(set().union(*sound.values())) > limits.COLUMNS:
+        raise TooLarge(f"Together the filings have over {limits.COLUMNS:,} different fields.")
     for _ in range(ATTEMPTS):
         with suppress(IntegrityError):
-            answers = _attempt(filings, terms, explained and not terms.key.limited)
+            answers |= _attempt(sound, terms, explained)
             return [answers[row] for row in range(len(filings))]
     raise Contended

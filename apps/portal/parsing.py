@@ -1,18 +1,17 @@
-"""From a request's JSON to checked rows."""
+"""From a request's JSON to checked fields."""
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-import pyarrow as pa
 from django.http import HttpRequest
 from rest_framework import exceptions
 
+from apps.core.money import Currency
 from apps.intake import codes, fields, limits, words
-from apps.intake.faults import Faults
+from apps.intake.checks import EMPTY, REQUIRED, Invalid, check_cell
+from apps.intake.declarations import NO_FIGURES
 
 MOST_FILINGS = 1_000
 FILING_BYTES, BATCH_BYTES = 256 * 1024, 8 * 1024 * 1024
@@ -31,6 +30,17 @@ class Number(str):
 
 class TooLarge(exceptions.APIException):
     status_code = 413
+
+
+class Refused(Exception):
+    """One filing's causes, by field. The whole filing's is under an empty name."""
+
+    def __init__(self, causes: dict[str, str], status: int = 400) -> None:
+        self.status = status
+        self.errors = {
+            field or "non_field_errors": [f"{'It' if field else 'The declaration'} {cause}."]
+            for field, cause in causes.items()
+        }
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -65,40 +75,38 @@ def _our_name(given: str) -> str | None:
     return fields.our_name("declarations", given)
 
 
-def _cell(name: str, value: Any) -> str | None:
+def _plain(name: str, value: Any) -> str | None:
     if value is None:
         return None
     if not isinstance(value, str) or (name in TEXTS and isinstance(value, Number)):
-        raise ValueError("must be a string" if name in TEXTS else "must be a number")
-    if len(value) > LONGEST_CELL or _SURROGATE.search(value):
-        raise ValueError(f"must be valid text of at most {LONGEST_CELL:,} characters")
+        raise Invalid("must be a string" if name in TEXTS else "must be a number")
+    if len(value) > LONGEST_CELL or (not value.isascii() and _SURROGATE.search(value)):
+        raise Invalid(f"must be valid text of at most {LONGEST_CELL:,} characters")
     if name in TEXTS:
-        return TEXTS[name](value) or None
+        return TEXTS[name](value)
     if name in ("fiscal_year", "version"):
         value = value.removesuffix(".0")
-    return value if isinstance(value, Number) else words.plain(value) or None
+    return value if isinstance(value, Number) else words.plain(value)
 
 
-def cells_of(filings: Sequence[Any], faults: Faults) -> dict[str, pa.Array]:
-    """A column of plain text for each field that any filing has."""
-    columns: dict[str, list[str | None]] = defaultdict(lambda: [None] * len(filings))
-    for row, filing in enumerate(filings):
-        if not isinstance(filing, dict):
-            faults.add([row], "", "must be a JSON object")
-            continue
-        if len(filing) > limits.COLUMNS or len(columns) > limits.COLUMNS:
-            raise TooLarge(f"There are more than the limit of {limits.COLUMNS:,} fields.")
-        for given, value in filing.items():
-            if len(given) > 200 or (name := _our_name(given)) is None:
-                faults.add([row], _SURROGATE.sub("?", given[:200]) or " ", "is not a known field")
-            elif columns[name][row] is not None:
-                faults.add([row], name, "is given twice")
-            else:
-                try:
-                    columns[name][row] = _cell(name, value)
-                except ValueError as error:
-                    faults.add([row], name, str(error))
-    together = pa.array([cell for cells in columns.values() for cell in cells], pa.string())
-    return {
-        name: together.slice(at * len(filings), len(filings)) for at, name in enumerate(columns)
-    }
+def checked(filing: Any, currency: Currency) -> dict[str, Any]:
+    """The fields that have a value, under our names and with their types. Raises Refused."""
+    if not isinstance(filing, dict) or len(filing) > limits.COLUMNS:
+        raise Refused({"": f"must be a JSON object of at most {limits.COLUMNS:,} fields"})
+    values, causes = {}, {}
+    for given, value in filing.items():
+        if len(given) > 200 or (name := _our_name(given)) is None:
+            causes[_SURROGATE.sub("?", given[:200]) or " "] = "is not a known field"
+        elif name in values:
+            causes[name] = "is given twice"
+        else:
+            try:
+                text = _plain(name, value)
+                values[name] = check_cell(name, text, currency) if text else None
+            except Invalid as invalid:
+                causes[name] = str(invalid)
+    values = {name: value for name, value in values.items() if value is not None}
+    causes = {name: EMPTY for name in REQUIRED["declarations"] if name not in values} | causes
+    if causes or not any(map(fields.is_figure, values)):
+        raise Refused(causes or {"": NO_FIGURES})
+    return values

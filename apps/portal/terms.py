@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
-import pyarrow as pa
 from django.db.models import Subquery
 
 from apps.core.errors import Refusal
@@ -22,9 +22,7 @@ _TERMS = Lookup(
         model_set=Subquery(_LIVE.values("model_set")[:1]),
         checksum=Subquery(_LIVE.values("model_set__checksum")[:1]),
     ),
-    "digest",
-    **dict.fromkeys(("digest", "checksum"), pa.string()),
-    **dict.fromkeys(("revision", "sheet", "model_set"), pa.int64()),
+    *("digest", "revision", "sheet", "model_set", "checksum"),
 )
 
 
@@ -46,10 +44,10 @@ class Terms:
 
 
 @lru_cache(maxsize=256)
-def _terms(digest: str, checksum: str, _revision: int, sheet: int, model_set: int) -> Terms:
-    return Terms(ApiKey.objects.get(digest=digest), Policy.current(), sheet, model_set, checksum)
+def _terms(digest: str, revision: int, **live: Any) -> Terms:
+    return Terms(ApiKey.objects.get(digest=digest), Policy.current(), **live)
 
 
 def terms_of(secret: str) -> Terms | None:
-    found = _TERMS.rows([digest_of(secret)])
-    return _terms(*found[0]) if found else None
+    found = _TERMS([digest_of(secret)])
+    return _terms(**found[0]) if found else None

@@ -38,7 +38,10 @@ def declarations(
     stored = reader.declaration_table(**({"fiscal_year": year} if year else {}))
     if not all_versions:
         stored = stored.filter(reader.is_current(stored))
-    owner, indicators = owners(stored["taxpayer_id"]), reader.indicator_table(stored["indicators"])
+    owner, indicators = (
+        owners(stored["taxpayer_id"]),
+        reader.indicator_table(stored["indicators"].to_pylist()),
+    )
     columns = {
         "tin": owner["tin"],
         "fiscal_year": stored["fiscal_year"],

@@ -1,11 +1,10 @@
 """Which audit rows are in force, and which a later row has replaced."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
-from apps.core.columns import days, numbers, texts
 from veritas_ml.arrays import Array, Columns, matches
 
 
@@ -21,15 +20,9 @@ class Spans(Columns):
     case_no: Array
 
     @classmethod
-    def of(cls, table: pa.Table) -> "Spans":
-        return cls(
-            numbers(table["taxpayer_id"]),
-            numbers(table["first_year"]),
-            numbers(table["last_year"]),
-            days(table["opened_on"]),
-            days(table["closed_on"]),
-            texts(table["case_no"]),
-        )
+    def of(cls, audits: Mapping[str, Array]) -> "Spans":
+        names = ("taxpayer_id", "first_year", "last_year", "opened_on", "closed_on", "case_no")
+        return cls(*(audits[name] for name in names))
 
     def same_audit_pairs(self) -> tuple[Array, Array]:
         """Every ordered pair of rows that speak of one audit.
@@ -67,8 +60,10 @@ class Spans(Columns):
 
     def replaced_on(self) -> Array:
         """The day each row was replaced; NaN for a row in force."""
-        old, new = self.replacements()
         day = np.full(len(self), np.nan)
+        if len(day) < 2:
+            return day
+        old, new = self.replacements()
         np.fmin.at(
             day, old, np.where(np.isnan(self.closed[new]), self.opened[new], self.closed[new])
         )

@@ -1,6 +1,6 @@
 """Reads the published register into tables, and into the arrays that the models take."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.json
 
 from apps.core import bulk
-from apps.core.columns import days, floats, numbers, texts
+from apps.core.columns import arrays_of, floats, numbers
 from apps.core.models import Policy
 from apps.register.models import Audit, Declaration
 from apps.register.outcomes import Spans
@@ -44,6 +44,7 @@ AUDIT_COLUMNS = {
     "source": pa.string(),
 }
 MOST_LISTED_FIRMS = 20_000
+_NO_INDICATORS = pa.table({})
 
 
 def of_firms(firms: Iterable[int]) -> dict[str, Any]:
@@ -100,10 +101,8 @@ def is_current(table: pa.Table) -> Array:
 
 def with_replacements(table: pa.Table) -> pa.Table:
     """Sorted by taxpayer and arrival, with the day each row was `replaced`, or NaN."""
-    if len(table) > 1:
-        table = table.take(np.lexsort((numbers(table["id"]), numbers(table["taxpayer_id"]))))
-    replaced = Spans.of(table).replaced_on() if len(table) > 1 else np.full(len(table), np.nan)
-    return table.append_column("replaced", pa.array(replaced))
+    table = table.take(np.lexsort((numbers(table["id"]), numbers(table["taxpayer_id"]))))
+    return table.append_column("replaced", pa.array(Spans.of(arrays_of(table)).replaced_on()))
 
 
 def audit_table(**filters: Any) -> pa.Table:
@@ -116,11 +115,10 @@ def in_force(audits: pa.Table) -> pa.Table:
     return audits.filter(np.isnan(numbers(audits["replaced"])))
 
 
-def indicator_table(column: Any) -> pa.Table:
+def indicator_table(stored: list[str]) -> pa.Table:
     """A column for each indicator, by name, from the stored JSON."""
-    stored = column.to_pylist()
     if all(text == "{}" for text in stored):
-        return pa.table({})
+        return _NO_INDICATORS
     options = pyarrow.json.ReadOptions(block_size=1 << 24, use_threads=len(stored) > 1000)
     table = pyarrow.json.read_json(pa.BufferReader("\n".join(stored).encode()), options)
     names = sorted(table.column_names)
@@ -134,43 +132,45 @@ def sectors_of(policy: Policy, given: Array, activity: Array) -> Array:
     return np.where(given == "", derived, named)
 
 
-def _matrix(table: pa.Table, names: Iterable[str], rows: int) -> Array:
-    columns = [floats(table[name]) for name in names]
-    return np.column_stack(columns) if columns else np.zeros((rows, 0))
-
-
-def as_register(declarations: pa.Table, audits: pa.Table, policy: Policy) -> Register:
-    scale, activity = policy.currency.scale, texts(declarations["activity_code"])
-    indicators = indicator_table(declarations["indicators"])
-    closed = days(audits["closed_on"])
+def register_of(
+    declarations: Mapping[str, Array], audits: Mapping[str, Array], policy: Policy
+) -> Register:
+    """From columns of the stored rows, in version order and by taxpayer."""
+    scale, activity = policy.currency.scale, declarations["activity_code"]
+    indicators = indicator_table(declarations["indicators"].tolist())
+    values = [floats(column) for column in indicators.columns]
     return Register(
         Declarations(
-            id=numbers(declarations["id"]),
-            firm=numbers(declarations["taxpayer_id"]),
-            year=numbers(declarations["fiscal_year"]),
-            filed=days(declarations["filed_on"]),
-            segment=texts(declarations["segment"]),
+            id=declarations["id"],
+            firm=declarations["taxpayer_id"],
+            year=declarations["fiscal_year"],
+            filed=declarations["filed_on"],
+            segment=declarations["segment"],
             activity=activity,
-            sector=sectors_of(policy, texts(declarations["sector"]), activity),
+            sector=sectors_of(policy, declarations["sector"], activity),
             covered=map_distinct(
                 lambda code: sectors.is_covered(code, policy.uncovered_codes), activity, bool
             ),
-            accounts=_matrix(declarations, ACCOUNTS, len(declarations)) / scale,
-            indicators=_matrix(indicators, indicators.column_names, len(declarations)),
+            accounts=np.array([declarations[name] for name in ACCOUNTS], dtype=float).T / scale,
+            indicators=np.column_stack(values) if values else np.zeros((len(activity), 0)),
             indicator_names=tuple(indicators.column_names),
         ),
         Audits(
-            firm=numbers(audits["taxpayer_id"]),
-            first_year=numbers(audits["first_year"]),
-            last_year=numbers(audits["last_year"]),
-            opened=days(audits["opened_on"]),
-            closed=closed,
-            corrected=numbers(audits["replaced"]),
-            recovery=floats(audits["recovery"]) / scale,
-            income_before=floats(audits["income_before"]) / scale,
-            income_after=floats(audits["income_after"]) / scale,
-        ).take(~np.isnan(closed)),
+            firm=audits["taxpayer_id"],
+            first_year=audits["first_year"],
+            last_year=audits["last_year"],
+            opened=audits["opened_on"],
+            closed=audits["closed_on"],
+            corrected=audits["replaced"],
+            **{
+                name: audits[name] / scale for name in ("recovery", "income_before", "income_after")
+            },
+        ).take(~np.isnan(audits["closed_on"])),
     )
+
+
+def as_register(declarations: pa.Table, audits: pa.Table, policy: Policy) -> Register:
+    return register_of(arrays_of(declarations), arrays_of(audits), policy)
 
 
 def read_register(policy: Policy, **filters: Any) -> Register:

@@ -55,10 +55,10 @@ def test_reasons_add_up_to_each_output_before_calibration(fitted):
 
 def test_a_stored_model_gives_the_same_scores_for_one_row_as_for_many(fitted):
     again, together = unpack(pack(fitted.model)), fitted.model.score(ROWS)
-    for at in range(20):
+    for at in range(200):
         alone = again.score(ROWS.take(slice(at, at + 1)))
         for name, value in vars(alone).items():
-            assert value[0] == pytest.approx(getattr(together, name)[at], rel=1e-5)
+            assert value[0] == pytest.approx(getattr(together, name)[at], rel=1e-12)
 
 
 def test_a_declaration_unlike_any_audited_one_is_unfamiliar(fitted):

@@ -3,11 +3,17 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
+import pyarrow as pa
 import pytest
 from django.db import connection
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from apps.core.models import Chunk
+from apps.core.money import Currency
 from apps.intake import storing
+from apps.intake.checks import Invalid, check, check_cell
+from apps.intake.faults import Faults
 from apps.register.models import Declaration, Taxpayer
 from apps.scoring.loading import open_models
 from apps.scoring.models import Score, Screening
@@ -222,3 +228,58 @@ def test_metrics_need_their_token_and_count_requests(db, monkeypatch):
     text = portal.client.get("/metrics", headers={"Authorization": "Bearer secret"}).text
     assert 'veritas_api_request_seconds_count{endpoint="api-score",status="202"}' in text
     assert "veritas_unscored_changes 1.0" in text
+
+
+AMOUNTS = st.one_of(
+    st.decimals(-(10**16), 10**16, places=4).map(str),
+    st.floats().map(repr),
+    st.from_regex(r"[+-]?[0-9]{0,17}\.?[0-9]{0,25}(e-?[0-9]{1,3})?", fullmatch=True).filter(bool),
+)
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(["cash", "x_rate"]), AMOUNTS)
+def test_a_number_passes_or_fails_alone_as_it_would_in_a_file(name, text):
+    faults = Faults()
+    cells = {"tin": pa.array(["1"]), "fiscal_year": pa.array(["2020"]), name: pa.array([text])}
+    in_a_file = check("declarations", cells, 1, Currency(), faults)[name][0].as_py()
+    try:
+        alone = check_cell(name, text, Currency())
+    except Invalid as invalid:
+        alone = str(invalid)
+    assert alone == next((cause for _, _, cause in faults), in_a_file)
+
+
+def test_filings_leave_the_register_as_files_of_them_would(db, database):
+    filings = [
+        {
+            "fiscal_year": 2021,
+            "name": "Old",
+            "activity_code": "49.30",
+            "sector": "Haulage",
+            "x_b": 1e-7,
+        },
+        {"fiscal_year": 2022, "name": " New  name", "x_b": 12345678901.5, "x_a": 3},
+        {"fiscal_year": 2020, "name": "Older", "activity_code": "111", "filed_on": "2021-03-01"},
+        {"fiscal_year": 2023, "activity_code": "4711", "version": 2},
+        {"fiscal_year": 2023, "version": 1, "cash": "-0.005"},
+    ]
+
+    def register():
+        return (
+            list(Declaration.objects.values_list("indicators")),
+            exported("taxpayers"),
+            exported("declarations", "--all-versions"),
+        )
+
+    portal = Portal()
+    assert [portal.file(**own).status_code for own in filings] == [202] * 5
+    through_the_portal = register()
+    database.restore("empty")
+    for own in filings:
+        load(
+            "declarations",
+            f"{','.join(FILING | own)}\n{','.join(map(str, (FILING | own).values()))}\n",
+            mapping='decimal = "."',
+        )
+    assert register() == through_the_portal

@@ -8,6 +8,7 @@ import numpy as np
 
 from veritas_ml.arrays import Array
 from veritas_ml.learners.base import Explained
+from veritas_ml.learners.flat_trees import FlatTrees
 from veritas_ml.storage import storable
 
 # XGBoost takes a second to import, and reading a model set's thresholds does not need it.
@@ -33,7 +34,13 @@ class Trees(Explained):
 
         return xgboost.Booster(model_file=bytearray(self.ubjson))
 
+    @cached_property
+    def _flat(self) -> FlatTrees:
+        return FlatTrees.of(self.booster)
+
     def margin(self, matrix: Array) -> Array:
+        if len(matrix) == 1:
+            return np.array([self._flat.margin(matrix[0])])
         margin = self.booster.inplace_predict(
             matrix, predict_type="margin", validate_features=False
         )
