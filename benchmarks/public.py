@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.install import Install
+from tests.services import ROOT
 from tests.synthetic import audits_of, declarations_of, study_of
 from veritas_ml import metrics
 from veritas_ml.accounts import ACCOUNTS
@@ -109,6 +110,14 @@ def with_last_year_withheld(folder):
         )
 
 
+def differing(source, again):
+    one, other = (
+        own.loc[source.index, list(ACCOUNTS)].map(lambda cell: cell and Decimal(cell))
+        for own in (source, again)
+    )
+    return (one != other).sum().sum()
+
+
 def round_trip(folder):
     source = read(folder / "declarations.csv").set_index(["tin", "fiscal_year"])
     with Install() as demo:
@@ -120,12 +129,25 @@ def round_trip(folder):
         scored = demo.written("export", "scores").loc[
             lambda own: own.tin.isin(source.index.levels[0])
         ]
-    one, other = (
-        own[list(ACCOUNTS)].map(lambda cell: cell and Decimal(cell)) for own in (source, again)
-    )
-    print(f"\n{folder.name}: {len(source):,} rows, {(one != other).sum().sum()} amounts differ")
+    print(f"\n{folder.name}: {len(source):,} rows, {differing(source, again)} amounts differ")
     print(
         f"  {len(scored):,} scored by the demo's model, {scored.unfamiliar.mean():.0%} unfamiliar"
+    )
+
+
+def through_a_mapping(folder):
+    source = read(folder / "declarations.csv").query("fiscal_year == '2022'").set_index("tin")
+    books = [folder / f"{name}_2022.xlsx" for name in ("balance", "income")]
+    with Install() as veritas:
+        took = veritas(
+            "import", "declarations", *books, "--mapping", ROOT / "examples/colombia.toml"
+        )
+        veritas("export", "declarations", "--out", path := veritas.home / "out.csv")
+        again = read(path).set_index("tin")
+    assert set(again.index) == set(source.index)
+    print(
+        f"  its workbooks: {len(again):,} rows in {took.seconds:.1f} s, "
+        f"{differing(source, again)} amounts differ"
     )
 
 
@@ -138,3 +160,5 @@ if __name__ == "__main__":
         back_test(options.data / name, options.seed)
     with_last_year_withheld(options.data / "audited_firms")
     round_trip(options.data / "colombia")
+
+    through_a_mapping(options.data / "colombia")

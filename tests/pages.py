@@ -4,8 +4,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import URLResolver, get_resolver, reverse
 
 from apps.core.models import ApiKey, Office
-from apps.intake.models import SavedMapping, Upload
+from apps.intake.models import SavedMapping, Source, Upload
 from apps.jobs.models import Job
+from apps.lab.models import Experiment
 from apps.planning.models import Plan
 from apps.register.models import Batch
 from apps.strategy.models import Scenario
@@ -62,12 +63,21 @@ def furnish(text="Example"):
     question = {"segment": "SME", "quarter": QUARTER, "thresholds": "900 9000", "capacities": "20"}
     logged_in("director").post("/what-if/", question | {"strategies": ["expected"], "name": text})
     veritas("apikey", "add", text)
+    rows = "".join(f"{n % 5},{n % 7},{n % 5 > 2}\n" for n in range(60))
+    for url in ("/lab/", "/factors/"):
+        table = SimpleUploadedFile("table.csv", f"{text},b,label\n{rows}".encode())
+        form = {"question": "sme", "rule": "recovery", "folds": 3, "learners": ["ipso_mlp", "knn"]}
+        analyst.post(url, form | {"file": table, "label": "label"})
+    finish_jobs()
     behind = {
+        Experiment.objects.get(kind="compare"): "comparison",
+        Experiment.objects.get(kind="factors"): "factor-study",
         Job.objects.create(kind="score", state="failed"): "job cancel-job",
         plan: "plan plan-csv plan-xlsx act-on-cases decide-plan end-quarter",
         draft: "add-case submit-plan discard-plan",
         plan.model_set: "model-set model-drift promote",
         upload: "columns",
+        Source.objects.create(name=text, query=text): "source",
         checked: "import-summary load rejects",
         Batch.objects.last(): "batch withdraw",
         SavedMapping.objects.get(): "saved-mapping",

@@ -1,6 +1,6 @@
 """The candidate models of one segment, all fitted on the same training rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from veritas_ml.learners.anchor import fit_anchor
 from veritas_ml.learners.base import Explained
 from veritas_ml.learners.linear import fit_logistic
 from veritas_ml.learners.trees import fit_amount_forest, fit_boosting_stages, fit_forest
-from veritas_ml.options import TrainingOptions
+from veritas_ml.options import BLEND, TrainingOptions
 from veritas_ml.storage import storable
 
 ANCHOR, AMOUNT_FOREST, AMOUNT_BOOSTING = "anchor", "amount forest", "amount boosting"
@@ -41,7 +41,12 @@ class Members:
     network_settings: dict[str, float]
 
 
-def _chance_models(matrix: Array, found: Array, seed: int) -> dict[str, Explained]:
+def _chance_models(examples: Examples, options: TrainingOptions) -> dict[str, Explained]:
+    matrix, found, seed = examples.matrix, examples.found, options.seed
+    if options.learner != BLEND:
+        from veritas_ml.learners.catalogue import fit_to_store
+
+        return {options.learner: fit_to_store(options.learner, matrix, found, examples.firm, seed)}
     stages = fit_boosting_stages(matrix, found, seed)
     return {
         "forest": fit_forest(matrix, found, seed),
@@ -71,10 +76,9 @@ def fit_members(examples: Examples, sectors: tuple[str, ...], options: TrainingO
     if options.select_features:
         kept = eliminate(matrix, found, examples.firm, seed).kept
         # No learner uses a column that was empty throughout its training.
-        matrix = np.where(kept, matrix, np.nan)
-    models |= _chance_models(matrix, found, seed)
+        examples = replace(examples, matrix=np.where(kept, matrix, np.nan))
+    models |= _chance_models(examples, options)
     for sector in sectors:
-        rows = examples.sector == sector
-        own = _chance_models(matrix[rows], found[rows], seed)
+        own = _chance_models(examples.take(examples.sector == sector), options)
         models |= {f"{sector}{SECTOR_MARK}{name}": model for name, model in own.items()}
     return Members(models, kept, network.chosen)

@@ -112,6 +112,8 @@ def _choose_chance(outputs: Outputs, examples: Examples) -> tuple[Blend, float]:
     found = examples.found
     names = _candidates(outputs, "", _layer_one(outputs), found)
     plain = _chance_blend(outputs, names, found)
+    if len(names) == 1:  # the analyst chose it, and gets it alone
+        return plain, 0.0
     joined = _chance_blend(outputs, [*names, members.NETWORK], found)
     gains = _chance_losses(plain, outputs, found) - _chance_losses(joined, outputs, found)
     gain = paired_gain(gains, examples.firm) if members.NETWORK in joined.weights else 0.0

@@ -38,6 +38,7 @@ INSTALLED_APPS = [
     "apps.portal",
     "apps.casework",
     "apps.strategy",
+    "apps.lab",
     "apps.administration",
     "apps.demo",
 ]

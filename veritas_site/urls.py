@@ -15,5 +15,6 @@ urlpatterns = [
     path("", include("apps.intake.urls")),
     path("", include("apps.casework.urls")),
     path("", include("apps.strategy.urls")),
+    path("", include("apps.lab.urls")),
     path("", include("apps.administration.urls")),
 ]

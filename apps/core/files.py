@@ -1,6 +1,7 @@
 """Files kept in the database, written in short transactions."""
 
 import io
+from collections.abc import Iterator
 from typing import IO
 
 from apps.core.models import Chunk
@@ -15,9 +16,15 @@ def put(key: str, content: bytes | IO[bytes]) -> None:
         Chunk.objects.create(key=key, position=position, data=data)
 
 
+def blocks(key: str) -> Iterator[bytes]:
+    for chunk in list(
+        Chunk.objects.filter(key=key).order_by("position").values_list("pk", flat=True)
+    ):
+        yield bytes(Chunk.objects.get(pk=chunk).data)
+
+
 def get(key: str) -> bytes:
-    chunks = Chunk.objects.filter(key=key).order_by("position")
-    return b"".join(chunks.values_list("data", flat=True).iterator(chunk_size=8))
+    return b"".join(blocks(key))
 
 
 def remove(prefix: str) -> None:

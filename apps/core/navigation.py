@@ -18,6 +18,8 @@ MENU = {
     "rules": _("Selection rules"),
     "data": _("Data"),
     "model-sets": _("Models"),
+    "lab": _("Lab"),
+    "factors": _("Factors"),
     "jobs": _("Jobs"),
     "users": _("Users"),
     "offices": _("Offices"),

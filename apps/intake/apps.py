@@ -18,4 +18,7 @@ class IntakeConfig(AppConfig):
         KINDS["withdraw"] = Kind(
             "apps.intake.withdrawing.withdraw", _("Withdrawal"), QUICK, "register"
         )
-        PERIODIC.append("apps.intake.uploads.discard_old")
+        KINDS["pull"] = Kind(
+            "apps.intake.sources.pull", _("Import from a database"), QUICK, "register", summary
+        )
+        PERIODIC.extend(["apps.intake.uploads.discard_old", "apps.intake.sources.pull_those_due"])

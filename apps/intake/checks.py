@@ -131,7 +131,7 @@ def _parse(name: str, text: pa.Array, faults: Faults) -> pa.Array:
     return pa.array(values, kind).take(encoded.indices)
 
 
-def _as_floats(text: pa.Array) -> pa.Array:
+def as_floats(text: pa.Array) -> pa.Array:
     values = pc.if_else(pc.match_substring_regex(text, NUMBER), text, None).cast(pa.float64())
     return pc.add(pc.if_else(pc.less(pc.abs(values), LARGEST_INDICATOR), values, None), 0.0)
 
@@ -205,7 +205,7 @@ def check(
     typed |= _numbers(amounts, partial(as_minor_units, currency=currency), AMOUNT_TOO_LARGE, faults)
     typed |= _numbers(
         {n: text for n, text in cells.items() if n not in typed},
-        _as_floats,
+        as_floats,
         INDICATOR_TOO_LARGE,
         faults,
     )

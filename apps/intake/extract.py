@@ -22,7 +22,7 @@ from veritas_ml.arrays import Array
 
 Terms = list[tuple[int, int]]  # a sign, and a position in the sheet
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_TOTAL = re.compile(
+TOTAL = re.compile(
     r"((grand|sub)[ -]?)?(total(s|es|e)?|totaux|sum|summe|somme|suma|gesamt|(ال)?مجموع|"
     r"(ال)?[اإ]جمالي)\b",
     re.I,
@@ -40,7 +40,7 @@ class Extract:
     about: dict[str, object]
 
 
-def _find(sheet: Sheet, header: str) -> int | None:
+def find_column(sheet: Sheet, header: str) -> int | None:
     exact = [at for at, own in enumerate(sheet.headers) if own == " ".join(header.split())]
     found = exact or [
         at
@@ -56,7 +56,7 @@ def _find(sheet: Sheet, header: str) -> int | None:
 
 def _signed(sheet: Sheet, name: str, header: str) -> tuple[int, int | None]:
     flipped = fields.is_number(name) and header.startswith("-") and header not in sheet.headers
-    return (-1, _find(sheet, header[1:])) if flipped else (1, _find(sheet, header))
+    return (-1, find_column(sheet, header[1:])) if flipped else (1, find_column(sheet, header))
 
 
 def resolve(sheet: Sheet, kind: str, mapping: Mapping) -> dict[str, Terms]:
@@ -79,7 +79,9 @@ def resolve(sheet: Sheet, kind: str, mapping: Mapping) -> dict[str, Terms]:
                 )
             terms[name] = present
     spoken_for = {at for own in terms.values() for _, at in own}
-    spoken_for |= {at for header in mapping.ignore if (at := _find(sheet, header)) is not None}
+    spoken_for |= {
+        at for header in mapping.ignore if (at := find_column(sheet, header)) is not None
+    }
     overridden = {*terms, *mapping.constants}
     for position, header in enumerate(sheet.headers):
         ours = fields.our_name(kind, header)
@@ -93,7 +95,7 @@ def resolve(sheet: Sheet, kind: str, mapping: Mapping) -> dict[str, Terms]:
 def require_headers(sheets: Sequence[Sheet], mapping: Mapping) -> None:
     """A header that the mapping names and no file has is a mistake, not an empty column."""
     for header in mapping.headers:
-        if all(_find(sheet, header) is None for sheet in sheets):
+        if all(find_column(sheet, header) is None for sheet in sheets):
             raise Refusal(
                 f"The mapping names the column {header.removeprefix('-')!r}, which no file has."
             )
@@ -115,7 +117,7 @@ def _on_dates(
 def _wanted(sheet: Sheet, mapping: Mapping, currency: Currency) -> Array:
     wanted = np.ones(len(sheet), dtype=bool)
     for header, values in mapping.only.items():
-        if (position := _find(sheet, header)) is None:
+        if (position := find_column(sheet, header)) is None:
             raise Refusal(f"{sheet.name} has no column {header!r}, which the mapping filters on.")
         column = words.rewrite(sheet.columns[position].text.fill_null(""), _comparable)
         matches = numbers(pc.is_in(column, pa.array(map(_comparable, values), pa.string())))
@@ -159,9 +161,7 @@ def _furniture(sheet: Sheet, terms: dict[str, Terms]) -> tuple[Array, list[int]]
         at_foot = row > last_record >= 0
         if (
             (first == sheet.headers[positions[0]] and len(positions) > 1)
-            or (
-                _TOTAL.match(first) and (not dated or len(first.split()) == 1) and (keys or at_foot)
-            )
+            or (TOTAL.match(first) and (not dated or len(first.split()) == 1) and (keys or at_foot))
             or (at_foot and len(positions) == 1 and (" " in first or has_figures))
             or (at_foot and has_figures and not present[index, others].any())
         ):
@@ -209,7 +209,7 @@ def extract(sheet: Sheet, terms: dict[str, Terms], mapping: Mapping, currency: C
         name: pa.repeat(pa.scalar(value), len(sheet)) for name, value in mapping.constants.items()
     }
 
-    taken = {at for _, at in used} | {_find(sheet, header) for header in mapping.only}
+    taken = {at for _, at in used} | {find_column(sheet, header) for header in mapping.only}
     unused = [
         header or f"(column {at + 1}, without a name)"
         for at, header in enumerate(sheet.headers)

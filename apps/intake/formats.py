@@ -39,7 +39,7 @@ class Formats:
             if key[0] in fields.DATES
         }
 
-    def _stop(self, position: int, row: int, value: str, doubt: str) -> Refusal:
+    def refusal(self, position: int, row: int, value: str, doubt: str) -> Refusal:
         sheet = self.sheet
         return Refusal(
             f"{sheet.name}, row {sheet.row_numbers[row]}, column {sheet.headers[position]}: "
@@ -47,7 +47,7 @@ class Formats:
         )
 
     def _stop_at(self, key: tuple[str, int], value: str, doubt: str) -> Refusal:
-        return self._stop(key[1], pc.index(self.used[key].text, value).as_py(), value, doubt)
+        return self.refusal(key[1], pc.index(self.used[key].text, value).as_py(), value, doubt)
 
     def _number(self, key: tuple[str, int]) -> tuple[pa.Array, list[tuple[Array, str]]]:
         column = self.numerals[key]
@@ -61,12 +61,12 @@ class Formats:
         }
         if not self.mapping.decimal and len(marks) != 1 and len(column.ambiguous):
             row = int(column.ambiguous[0])
-            raise self._stop(
+            raise self.refusal(
                 key[1],
                 row,
                 column.text[row].as_py(),
                 "is ambiguous: its mark may be a decimal mark or may separate thousands. "
-                'Set decimal = "." or decimal = "," in the mapping.',
+                'Set decimal = "." or decimal = "," in the mapping, or with the lab’s --decimal.',
             )
         decimal = self.mapping.decimal or max(
             sorted(marks, reverse=True), key=lambda mark: column.evidence.get(mark, 0), default="."

@@ -1,9 +1,14 @@
+import re
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from apps.intake.models import Kind, SavedMapping
+from apps.core import events
+from apps.core.errors import Refusal
+from apps.core.models import User
+from apps.intake.mapping import Mapping
+from apps.intake.models import Kind, SavedMapping, Source
 
 
 class SeveralFilesInput(forms.FileInput):
@@ -42,3 +47,33 @@ class UploadForm(forms.Form):
         saved = self.cleaned_data.get("mapping")
         if saved and saved.kind != self.cleaned_data.get("kind"):
             self.add_error("mapping", _("That mapping is for %s.") % saved.kind)
+
+
+class SourceForm(forms.ModelForm):
+    class Meta:
+        model = Source
+        fields = ["name", "kind", "variable", "query", "mapping", "every_hours"]
+
+    def clean_query(self) -> str:
+        query = str(self.cleaned_data["query"]).removesuffix(";").rstrip()
+        if ";" in query or not re.match(
+            r"(\s|\(|--[^\n]*\n|/\*([^*]|\*(?!/))*\*/)*(select|with)\b", query, re.I
+        ):
+            raise forms.ValidationError(
+                _("Write one SELECT, with no semicolon in it, not even in a comment.")
+            )
+        return query
+
+    def clean_mapping(self) -> str:
+        try:
+            Mapping.parse(
+                self.cleaned_data["mapping"], self.cleaned_data.get("kind", Kind.DECLARATIONS)
+            )
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from None
+        return str(self.cleaned_data["mapping"])
+
+    def keep(self, by: User | None) -> Source:
+        source: Source = self.save()
+        events.record(by, "save source", source, source.query)
+        return source

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from apps.core import files as stored_files
 from apps.core.errors import Refusal
 from apps.core.models import Policy
-from apps.intake import limits, problems
+from apps.intake import problems
 from apps.intake.mapping import Mapping
 from apps.intake.reading import read_sheets
 from apps.intake.review import review
@@ -17,17 +16,6 @@ from apps.intake.storing import discard_unfinished, store
 from apps.jobs.runner import Run
 
 LISTED_PROBLEMS = 1_000
-
-
-def _content(file: dict[str, str]) -> bytes:
-    if "key" in file:
-        return stored_files.get(file["key"])
-    path = Path(file["path"])
-    try:
-        limits.require(file["name"], "bytes", path.stat().st_size, limits.FILE_BYTES)
-        return path.read_bytes()
-    except OSError as error:
-        raise Refusal(f"{file['name']}: {error.strerror}.") from None
 
 
 def import_sheets(
@@ -75,10 +63,9 @@ def import_files(
     dry_run: bool = False,
     **_: Any,
 ) -> None:
-    """Each file has a `name`, and a `path` on this machine or the `key` of a stored file."""
     parsed, code_page = Mapping.parse(mapping, kind), Policy.current().encoding
     run.progress(0.02, "Reading")
-    sheets = [read_sheets(file["name"], _content(file), kind, parsed, code_page) for file in files]
+    sheets = [read_sheets(file, kind, parsed, code_page) for file in files]
     name = ", ".join(file["name"] for file in files)
     import_sheets(
         run,

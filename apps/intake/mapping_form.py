@@ -18,6 +18,11 @@ CONSTANTS = {
 }
 SETTINGS = ("encoding", "decimal", "dates", "tin_digits", "activity_digits")
 SEPARATOR = "|"
+DECIMAL_MARKS = [
+    ("", _("As the column shows")),
+    (".", _("Point: 1,234.56")),
+    (",", _("Comma: 1.234,56")),
+]
 
 
 def _digits(label: Any, help_text: Any) -> forms.IntegerField:
@@ -36,11 +41,7 @@ class MappingForm(forms.Form):
     decimal = forms.ChoiceField(
         label=_("Decimal mark"),
         required=False,
-        choices=[
-            ("", _("As the column shows")),
-            (".", _("Point: 1,234.56")),
-            (",", _("Comma: 1.234,56")),
-        ],
+        choices=DECIMAL_MARKS,
     )
     dates = forms.ChoiceField(
         label=_("Dates"),

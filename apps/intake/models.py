@@ -1,3 +1,4 @@
+from django.core.validators import RegexValidator
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -38,3 +39,47 @@ class SavedMapping(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} ({self.kind})"
+
+
+class Source(models.Model):
+    """A query on another database, with its mapping. Its credentials are never stored."""
+
+    name = models.CharField(_("name"), max_length=100, unique=True)
+    kind = models.CharField(
+        _("what it gives"), max_length=20, choices=Kind, default=Kind.DECLARATIONS
+    )
+    variable = models.CharField(
+        _("variable with the database’s address"),
+        max_length=100,
+        default="VERITAS_SOURCE_URL",
+        # Any other variable might be this install's own database, or a secret.
+        validators=[
+            RegexValidator(
+                r"^VERITAS_SOURCE_[A-Z0-9_]+\Z",
+                _("Its name must start with VERITAS_SOURCE_, in capitals."),
+            )
+        ],
+        help_text=_("The installer sets it for the workers, to a URL with a read-only login."),
+    )
+    query = models.TextField(
+        _("query"), help_text=_("One SELECT. It runs in a read-only transaction.")
+    )
+    mapping = models.TextField(
+        _("mapping"),
+        blank=True,
+        help_text=_("As in a mapping file. Not needed if the query uses our names."),
+    )
+    every_hours = models.PositiveSmallIntegerField(
+        _("load it every so many hours"),
+        default=0,
+        help_text=_(
+            "0 runs it only when asked. A scheduled run loads nothing if any row is invalid."
+        ),
+    )
+    last_scheduled = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from apps.core import files
 from apps.core.errors import Refusal
 from apps.core.models import Policy
 from apps.intake import fields, problems
@@ -67,12 +66,7 @@ def peek(run: Run, upload: int) -> None:
     mapping, code_page = Mapping.parse(own.mapping, own.kind), Policy.current().encoding
     run.progress(0.1, "Reading")
     own.sample = [
-        [
-            _as_json(sheet)
-            for sheet in read_sheets(
-                file["name"], files.get(file["key"]), own.kind, mapping, code_page
-            )
-        ]
+        [_as_json(sheet) for sheet in read_sheets(file, own.kind, mapping, code_page)]
         for file in own.files
     ]
     if own.suggested is None:

@@ -137,12 +137,6 @@ def _misplaced(table: pa.Table, headers: list[str], delimiter: str) -> dict[int,
 
 
 def read_text(name: str, data: bytes, code_page: str, recognises: Recognises) -> Sheet:
-    limits.require(
-        name,
-        "lines",
-        max(data.count(b"\n"), data.count(b"\r")) - 1,
-        limits.ROWS + HEADER_SEARCH_ROWS,
-    )
     text, encoding = decode(name, data, code_page)
     if "\0" in text[:HEAD_CHARACTERS]:
         raise Refusal(
@@ -160,7 +154,7 @@ def read_text(name: str, data: bytes, code_page: str, recognises: Recognises) ->
     headers = [tidy_header(cell) for cell in rows[start]]
     width = _width(headers, rows[start + 1 :])
     headers = headers[:width]
-    limits.require_shape(name, text.count("\n") - start - 1, width)
+    limits.require_shape(name, (text.count("\n") or text.count("\r")) - start - 1, width)
     body = text[ends[start] :].encode()
     del text
     table, ragged = _parse(name, body, delimiter, width)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.intake import views
+from apps.intake import source_views, views
 
 urlpatterns = [
     path("data/", views.data, name="data"),
@@ -12,5 +12,7 @@ urlpatterns = [
     path("data/import/<int:pk>/", views.batch, name="batch"),
     path("data/import/<int:pk>/withdraw/", views.withdraw, name="withdraw"),
     path("data/template/<slug:kind>.<slug:form>", views.template, name="template"),
+    path("data/source/new/", source_views.source, name="new-source"),
+    path("data/source/<int:pk>/", source_views.source, name="source"),
     path("data/mapping/<int:pk>/", views.saved_mapping, name="saved-mapping"),
 ]

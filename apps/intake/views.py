@@ -22,7 +22,7 @@ from apps.intake.checks import blank_table
 from apps.intake.forms import UploadForm
 from apps.intake.mapping import Mapping
 from apps.intake.mapping_form import MappingForm
-from apps.intake.models import Kind, SavedMapping, Upload
+from apps.intake.models import Kind, SavedMapping, Source, Upload
 from apps.jobs import queue
 from apps.jobs.models import Job
 from apps.planning.models import Plan
@@ -81,6 +81,7 @@ def data(request: Request) -> HttpResponse:
         "rows": listing(request, loaded, {"number": "pk"}, "-number"),
         "kinds": Kind.choices,
         "mappings": SavedMapping.objects.all(),
+        "sources": Source.objects.all(),
     }
     return render(request, "intake/data.html", context)
 

@@ -1,7 +1,7 @@
 """A program that opens the workbook on its standard input, and prints its rows as JSON lines.
 
 Calamine lays a sheet out as a full rectangle before we can ask for its size, and ends the whole
-process if that does not fit in memory. A few kilobytes with a cell at XFD1048576 ask for 500 GB.
+process if that does not fit in memory. A few kilobytes with one far cell can ask for gigabytes.
 So it runs in a process of its own, under a memory limit, and imports nothing of ours.
 """
 
@@ -65,5 +65,5 @@ def main(memory: int, wanted: list[str]) -> None:
 if __name__ == "__main__":
     try:
         main(*json.loads(sys.argv[1]))
-    except CalamineError:
-        sys.exit(DAMAGED)
+    except CalamineError as error:
+        sys.exit(1 if "limit exceeded" in str(error) else DAMAGED)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -16,7 +17,7 @@ from apps.intake.declarations import NO_FIGURES
 MOST_FILINGS = 1_000
 FILING_BYTES, BATCH_BYTES = 256 * 1024, 8 * 1024 * 1024
 LONGEST_CELL = 1_000
-TEXTS = {
+TEXTS: dict[str, Callable[[str], str | None]] = {
     "tin": codes.tax_number,
     "activity_code": codes.activity_code,
     **dict.fromkeys(("segment", "name", "sector", "office", "filed_on"), str),

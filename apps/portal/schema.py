@@ -97,7 +97,7 @@ _EXAMPLE = {
     "total_assets": 410000,
     "net_profit": 3200.5,
 }
-_SHARED = {
+_SHARED: dict[str, Any] = {
     "tags": ["Filing"],
     "parameters": [OpenApiParameter("reasons", bool, description="Adds `reasons` to each score.")],
 }

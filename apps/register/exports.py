@@ -77,4 +77,4 @@ def outcomes(policy: Policy, year: int | None = None) -> pa.Table:
         "amount_is": pa.array(np.where(single, "yearly", "total").tolist(), pa.string()),
         **{name: stored[name] for name in ("hours", "case_no", "source")},
     }
-    return pa.table(columns).sort_by("tin")
+    return pa.table(columns).take(pc.sort_indices(stored["first_year"])).sort_by("tin")

@@ -4,11 +4,18 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from apps.scoring.models import Schedule
-from veritas_ml.options import TrainingOptions
+from veritas_ml.options import BLEND, LAYER_ONE, LEARNER_NAMES, TrainingOptions
 
 
 class TrainingForm(forms.Form):
     promote = forms.BooleanField(label=_("Promote it when it is trained"), required=False)
+    learner = forms.ChoiceField(
+        label=_("Learner of layer 1"),
+        choices=[
+            (BLEND, _("A blend, weighed on your audits")),
+            *((name, LEARNER_NAMES[name]) for name in LAYER_ONE),
+        ],
+    )
     exclude = forms.CharField(
         label=_("Columns to leave out"),
         required=False,

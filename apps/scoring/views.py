@@ -60,7 +60,7 @@ def model_sets(request: Request) -> HttpResponse:
 def train(request: Request) -> HttpResponse:
     active = ModelSet.active()
     initial = active.options | {"exclude": ", ".join(active.options["exclude"])} if active else {}
-    form = TrainingForm(request.POST or None, initial=initial)
+    form = TrainingForm(request.POST or None, initial=initial | request.GET.dict())
     if form.is_valid():
         return redirect("job", queue.submit("train", form.parameters(), request.user).pk)
     return render(request, "scoring/train.html", {"form": form, "first": active is None})

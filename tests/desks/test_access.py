@@ -23,9 +23,9 @@ ALLOWED = {
     "head analyst": "build-plan",
     "head": "act-on-cases add-case submit-plan end-quarter discard-plan",
     "director": "decide-plan what-if scenario scenario-csv scenario-xlsx adopt rules results",
-    "director analyst": "model-sets model-set model-drift backtest",
+    "director analyst": "model-sets model-set model-drift backtest factors factor-study survey",
     "analyst": """jobs job cancel-job train schedule promote data upload columns import-summary load
-        rejects batch withdraw template saved-mapping""",
+        rejects batch withdraw template saved-mapping new-source source lab comparison""",
     "administrator": """users new-user edit-user new-user-password offices edit-office keys
         revoke-key settings events""",
 }

@@ -1,7 +1,8 @@
 """The one interface that every learner offers, in the lab and in production."""
 
 from abc import ABC, abstractmethod
-from typing import Protocol
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -24,8 +25,15 @@ class Explained(Fitted):
         """Shapley values: a column for each feature, then the base. Rows sum to the margin."""
 
 
+class Fit(NamedTuple):
+    model: Fitted
+    progress: Sequence[float] = ()  # of a search: its best loss after each generation
+
+
 class Learner(Protocol):
-    def __call__(self, matrix: Array, target: Array, seed: int) -> Fitted: ...
+    """`groups` says which rows are one taxpayer's, for a learner that has folds of its own."""
+
+    def __call__(self, matrix: Array, target: Array, groups: Array, seed: int) -> Fit: ...
 
 
 def by_feature(scaled_values: Array, sources: Array, base: Array | float, width: int) -> Array:

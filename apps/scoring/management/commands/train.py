@@ -5,7 +5,7 @@ from typing import Any
 from apps.core.commands import SEED, bounded
 from apps.scoring.commands import ScoringCommand
 from apps.scoring.models import ModelSet
-from veritas_ml.options import ARCHITECTURES, TrainingOptions
+from veritas_ml.options import ARCHITECTURES, BLEND, LAYER_ONE, TrainingOptions
 
 
 class Command(ScoringCommand):
@@ -15,6 +15,7 @@ class Command(ScoringCommand):
         add = parser.add_argument
         add("--promote", action="store_true", help="make it active once it has scored the register")
         add("--seed", type=SEED)
+        add("--learner", choices=[BLEND, *LAYER_ONE], help="of layer 1; a blend by default")
         add("--exclude", nargs="+", metavar="COLUMN", help="accounts or indicators to leave out")
         add(
             "--select-features",

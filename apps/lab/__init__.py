@@ -1,0 +1,1 @@
+"""The analyst's comparisons of learners, and the factor study."""
