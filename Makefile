@@ -20,6 +20,9 @@ lint: $(VENV)/installed-dev
 	VERITAS_HOME=$(VENV)/lint-home $(BIN)/mypy
 	$(BIN)/lint-imports
 
+bench: $(VENV)/installed-dev .venv-peers/installed
+	$(BIN)/python -m benchmarks.scale
+
 pins: $(VENV)/installed
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements.txt

@@ -53,6 +53,10 @@ class Install:
     def __call__(self, *arguments):
         return measure([sys.executable, ROOT / "manage.py", *arguments], self.env)
 
+    def module(self, name, *arguments):
+        """Run one of the benchmarks' own modules in this install, and return what it prints."""
+        return measure([sys.executable, "-m", f"benchmarks.{name}", *arguments], self.env).json
+
     def start(self, *arguments, **variables):
         self.processes.append(
             start_veritas(*arguments, log=self.home / "log", env=self.env | variables)

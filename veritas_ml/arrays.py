@@ -41,6 +41,14 @@ def matches(sorted_keys: Array, wanted: Array) -> tuple[Array, Array]:
     return expand(starts, sorted_keys.searchsorted(wanted, side="right") - starts)
 
 
+def smallest(values: Array, count: int) -> Array:
+    """The first `count` positions of a stable sort, without sorting the rest."""
+    if count >= len(values):
+        return np.argsort(values, kind="stable")
+    near = np.flatnonzero(values <= np.partition(values, count)[count])
+    return near[np.argsort(values[near], kind="stable")[:count]]
+
+
 def map_distinct(function: Callable[[Any], Any], values: Array, dtype: Any = object) -> Array:
     """Apply a function of one value to a column, calling it once for each distinct value."""
     listed = values.tolist()

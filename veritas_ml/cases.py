@@ -61,8 +61,8 @@ def judge(cases: Cases, strategy: str, reading: Reading) -> tuple[Array, Array]:
             return above >= reading.cut_off, above
         case "cascade":
             flagged = reading.flagged(cases.chance, cases.amount)
-            second = reading.spread.reaches(cases.amount, reading.threshold)
+            even = cases.amount >= reading.spread.amount_for_even_chance(reading.threshold)
             # Layer 2's chance rises with the amount, and the amount still tells apart cases that
             # are both all but certain to reach T.
-            return flagged & (second >= 0.5), np.where(flagged, 1 + cases.amount, cases.chance)
+            return flagged & even, np.where(flagged, 1 + cases.amount, cases.chance)
     raise ValueError(f"Unknown strategy {strategy!r}")

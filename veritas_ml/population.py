@@ -1,5 +1,6 @@
 """What random audits say about all taxpayers. Each audit counts for the inverse of its chance."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,13 @@ def _mean_and_error(values: Array, weight: Array) -> tuple[Array, Array]:
 
 def mean(values: Array, weight: Array) -> Estimate:
     """The weighted mean, with a studentised bootstrap's 90% interval, which follows the skew."""
+    return _mean(values.astype(float).tobytes(), weight.astype(float).tobytes())
+
+
+@lru_cache(maxsize=16)
+def _mean(*sample: bytes) -> Estimate:
+    """It is kept, since it takes a second for 30,000 audits and they seldom change."""
+    values, weight = (np.frombuffer(own) for own in sample)
     centre, error = _mean_and_error(values, weight)
     generator = np.random.default_rng(0)
     at_once = max(1, min(DRAWS, 2_000_000 // len(values)))

@@ -55,6 +55,10 @@ class Spread:
             needed = np.log(threshold / amount)
         return np.interp(needed, self.log_ratios, self._survival)
 
+    def amount_for_even_chance(self, threshold: float) -> float:
+        """The mean amount from which a finding is as likely as not to reach the threshold."""
+        return float(threshold / np.exp(np.median(self.log_ratios)))
+
     @cached_property
     def _survival(self) -> Array:
         return np.linspace(1, 0, POINTS)

@@ -1,16 +1,17 @@
 """Fills a quarter's capacity with random, referred and ranked cases, in that order."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from veritas_ml.arrays import Array, Columns
+from veritas_ml.arrays import Array, Columns, smallest
 from veritas_ml.cases import Cases, judge
 from veritas_ml.recovery import Reading
 
 EVERY_OFFICE = -1
+FIRST_BLOCK = 256
 WEIGHT_RANGE = 10.0  # a firm's chance of a random audit is within this factor of the median firm's
 
 
@@ -19,6 +20,7 @@ class Candidates(Cases):
     """Eligible taxpayers, sorted by tax number, which therefore breaks every tie."""
 
     tin: Array
+    ticket: Array  # for the random draw: `tickets_of` the tax numbers
     office: Array
     sector: Array
     cost: Array  # what a case takes from the capacity: 1, or its hours
@@ -53,13 +55,20 @@ class Chosen(Columns):
     unused: float  # capacity that no case filled
 
 
-def _lot(seed: int, names: list[str]) -> Array:
-    """A number in (0, 1) for each name, the same whoever else is in the draw."""
-    salt = f"{seed}:".encode()
-    digests = b"".join(
-        [hashlib.blake2b(salt + name.encode(), digest_size=8).digest() for name in names]
-    )
-    return ((np.frombuffer(digests, dtype="<u8") >> 12) + 0.5) / 2**52
+def tickets_of(names: Iterable[str]) -> Array:
+    """A 64-bit hash of each name."""
+    digests = [hashlib.blake2b(name.encode(), digest_size=8).digest() for name in names]
+    return np.frombuffer(b"".join(digests), dtype="<u8")
+
+
+def _lot(seed: int, tickets: Array) -> Array:
+    """A number in (0, 1) for each ticket, the same whoever else is in the draw."""
+    mixed = tickets
+    for key in tickets_of([f"{seed} a", f"{seed} b"]):  # two rounds of SplitMix64's mixing
+        mixed = mixed ^ key
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            mixed = (mixed ^ (mixed >> shift)) * np.uint64(factor)
+    return ((mixed >> 12) + 0.5) / 2**52
 
 
 def inclusion_chances(size: Array, expected_count: float) -> Array:
@@ -96,11 +105,11 @@ def draw_random(
         if office == EVERY_OFFICE:
             count = wanted = int(wanted + 0.5)
         else:
-            count = int(wanted + _lot(seed, [f"office {office}"])[0])
+            count = int(wanted + _lot(seed, tickets_of([f"office {office}"]))[0])
         if not count:
             continue
-        chance, lot = inclusion_chances(size, wanted), _lot(seed, candidates.tin[pool].tolist())
-        drawn = np.argsort(lot / (1 - lot) * (1 - chance) / chance, kind="stable")[:count]
+        chance, lot = inclusion_chances(size, wanted), _lot(seed, candidates.ticket[pool])
+        drawn = smallest(lot / (1 - lot) * (1 - chance) / chance, count)
         positions.append(pool[drawn])
         chances.append(chance[drawn])
     return Draw(np.concatenate(positions), np.concatenate(chances))
@@ -118,7 +127,7 @@ class _List:
 
     def take(
         self,
-        ranked: Array,
+        blocks: Iterable[Array],
         source: str,
         most: Mapping[str, int] | None = None,
         *,
@@ -127,10 +136,9 @@ class _List:
         """Take cases in order. An office is full at its first case that does not fit."""
         everywhere, limits = EVERY_OFFICE in self.room, most or {}
         with_room = {office for office, room in self.room.items() if room > 0 or not must_fit}
-        ranked, candidates = ranked[~self.taken[ranked]], self.candidates
-        for block in np.split(ranked, range(1024, len(ranked), 1024)):
-            if not with_room:
-                return
+        candidates = self.candidates
+        for own_block in blocks:
+            block = own_block[~self.taken[own_block]]
             columns = (
                 block,
                 candidates.office[block],
@@ -148,6 +156,8 @@ class _List:
                 self.in_sector[sector] = count + 1
                 self.sources[position] = source
                 self.taken[position] = True
+            if not with_room:
+                return
 
 
 def choose(
@@ -166,22 +176,25 @@ def choose(
     in_reach = np.isin(candidates.office, list(capacity)) | (EVERY_OFFICE in capacity)
     open_to_model = in_reach & ~candidates.dismissed
 
-    def in_order(rows: Array) -> Array:
-        positions = np.flatnonzero(rows)
-        return positions[np.argsort(-priority[positions], kind="stable")]
+    def in_order(*tiers: Array) -> Iterator[Array]:
+        """Blocks of positions, the best first. Most lists never need the second."""
+        for rows in tiers:
+            positions, done = np.flatnonzero(rows), 0
+            while done < len(positions):
+                yield positions[smallest(-priority[positions], 8 * done + FIRST_BLOCK)[done:]]
+                done = 8 * done + FIRST_BLOCK
 
     chosen = _List(candidates, capacity)
-    chosen.take(draw.position, "random", must_fit=False)
+    chosen.take([draw.position], "random", must_fit=False)
     chosen.take(in_order(candidates.referred & in_reach), "officer")
-    ranked = in_order(open_to_model & qualifies)
-    if fill:
-        ranked = np.concatenate([ranked, in_order(open_to_model & ~qualifies)])
+    tiers = [open_to_model & qualifies] + [open_to_model & ~qualifies] * fill
     if quotas.least:
-        short = np.isin(candidates.sector[ranked], list(quotas.least))
-        chosen.take(ranked[short], "model", quotas.least)
-    chosen.take(ranked, "model", quotas.most)
+        short = np.isin(candidates.sector, list(quotas.least))
+        chosen.take(in_order(*(rows & short for rows in tiers)), "model", quotas.least)
+    chosen.take(in_order(*tiers), "model", quotas.most)
 
-    position = in_order(chosen.taken)
+    position = np.flatnonzero(chosen.taken)
+    position = position[np.argsort(-priority[position], kind="stable")]
     source = np.array([chosen.sources[at] for at in position.tolist()], dtype=object)
     inclusion = np.full(len(candidates), np.nan)
     inclusion[draw.position] = draw.inclusion

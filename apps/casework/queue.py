@@ -1,26 +1,29 @@
 """The scored declarations that a controller browses, and their filters."""
 
 from datetime import date
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
 from django import forms
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from apps.core import bulk
 from apps.core.access import is_national, restrict
+from apps.core.columns import among, numbers
+from apps.core.listing import Listing, listing, listing_of_columns
 from apps.core.models import Office, Policy, Segment, User
 from apps.planning.models import Decision
+from apps.register.reader import keys_of
 from apps.register.search import searched
-from apps.scoring.models import ModelSet, Score, Screening
+from apps.scoring.ledger import Ledger, ledger_of
+from apps.scoring.models import ModelSet, Score, Screening, Sheet
+from veritas_ml.arrays import Array, matches
 from veritas_ml.sectors import OTHER
 
-SORTS = {
-    "expected": "expected",
-    "chance": "chance",
-    "anomaly": "anomaly",
-    "year": "fiscal_year",
-    "name": "taxpayer__name",
-}
 VIEWS = {
     "": _("Open flags"),
     "review": _("Sent for review at filing"),
@@ -32,11 +35,9 @@ VIEWS = {
 }
 
 
-def awaiting_review(scores: QuerySet[Score]) -> QuerySet[Score]:
+def awaiting_review(user: User) -> QuerySet[Screening]:
     """Until an officer refers or dismisses the firm, or an approved plan lists it."""
-    waiting = Screening.objects.filter(awaits_review=True)
-    same_year = waiting.filter(taxpayer=OuterRef("taxpayer"), fiscal_year=OuterRef("fiscal_year"))
-    return scores.filter(Exists(same_year), taxpayer__in=waiting.values("taxpayer"))
+    return restrict(Screening.objects.filter(awaits_review=True), user)
 
 
 class QueueFilter(forms.Form):
@@ -63,34 +64,86 @@ class QueueFilter(forms.Form):
         if not is_national(user):
             del self.fields["office"]
 
-    def _shown(self, scores: QuerySet[Score], view: str) -> QuerySet[Score]:
+    def _in_view(self, ledger: Ledger) -> Array:
+        view, scores, year = (
+            self.cleaned_data["show"],
+            ledger.scores,
+            numbers(ledger.scores["fiscal_year"]),
+        )
         standing = Decision.objects.filter(standing=True)
         if view in Decision.Kind.values:
-            return scores.filter(taxpayer__in=standing.filter(kind=view).values("taxpayer"))
+            return ledger.of_firms(
+                list(standing.filter(kind=view).values_list("taxpayer", flat=True))
+            )[ledger.owner]
         if view == "review":
-            return awaiting_review(scores)
+            waiting = bulk.read(
+                awaiting_review(self.user), taxpayer_id=pa.int64(), fiscal_year=pa.int64()
+            )
+            return np.isin(keys_of(scores), keys_of(waiting))
         if view:
-            return scores if view == "all" else scores.filter(**{view: True})
-        dismissed = standing.filter(kind=Decision.Kind.DISMISSAL)
-        covers = dismissed.filter(
-            taxpayer=OuterRef("taxpayer"), through_year__gte=OuterRef("fiscal_year")
+            return np.ones(len(year), dtype=bool) if view == "all" else numbers(scores[view])
+        shown = (
+            numbers(scores["flagged"])
+            & ~numbers(scores["audited"])
+            & (year >= date.today().year - self.policy.expiry_years)
         )
-        unexpired = date.today().year - self.policy.expiry_years
-        return scores.filter(flagged=True, audited=False, fiscal_year__gte=unexpired).filter(
-            ~Q(taxpayer__in=dismissed.values("taxpayer")) | ~Exists(covers)
+        dismissed = bulk.read(
+            standing.filter(kind=Decision.Kind.DISMISSAL),
+            taxpayer_id=pa.int64(),
+            through_year=pa.int64(),
+        )
+        decision, row = matches(numbers(scores["taxpayer_id"]), numbers(dismissed["taxpayer_id"]))
+        shown[row[year[row] <= numbers(dismissed["through_year"])[decision]]] = False
+        return shown
+
+    @cached_property
+    def found(self) -> Array:
+        """The ids of the taxpayers that the search finds, scored or not."""
+        if not (self.is_valid() and self.cleaned_data["q"]):
+            return np.zeros(0, dtype=np.int64)
+        matching = restrict(searched(self.cleaned_data["q"]), self.user, "office")
+        return numbers(bulk.read(matching, id=pa.int64())["id"])
+
+    def _shown(self, ledger: Ledger) -> Array:
+        given, firms = self.cleaned_data, np.ones(len(ledger.firms), dtype=bool)
+        office = given.get("office") if is_national(self.user) else self.user.office
+        if office or not is_national(self.user):
+            firms &= numbers(ledger.firms["office_id"].fill_null(0)) == (office.pk if office else 0)
+        if given["q"]:
+            firms &= ledger.of_firms(self.found)
+        shown = self._in_view(ledger) & firms[ledger.owner]
+        for name in ("segment", "sector"):
+            if given[name]:
+                shown &= among(ledger.scores[name], given[name])
+        return (
+            shown & (numbers(ledger.scores["fiscal_year"]) == given["year"])
+            if given["year"]
+            else shown
         )
 
-    def scores(self) -> QuerySet[Score]:
-        if not self.is_valid():
-            return Score.objects.none()
-        given = self.cleaned_data
-        scores = self._shown(restrict(Score.objects.live(), self.user), given["show"])
-        if given["q"]:
-            scores = scores.filter(taxpayer__in=searched(given["q"]).values("pk"))
-        chosen = {
-            "segment": given["segment"],
-            "sector": given["sector"],
-            "fiscal_year": given["year"],
-            "taxpayer__office": given.get("office"),
+    def listing(self, request: HttpRequest) -> Listing:
+        if not (sheet := Sheet.objects.live().first()) or not self.is_valid():
+            return listing(request, Score.objects.none(), {"expected": "expected"}, "-expected")
+        ledger = ledger_of(sheet)
+        scores = ledger.scores
+
+        def fetch(positions: Array) -> list[Score]:
+            """From the database, so that `restrict` has the last word on what the user sees."""
+            wanted = scores.take(positions).select(["taxpayer_id", "fiscal_year"]).to_pydict()
+            stored = restrict(
+                Score.objects.filter(sheet=sheet, taxpayer__in=wanted["taxpayer_id"]), self.user
+            )
+            by_key = {
+                (own.taxpayer_id, own.fiscal_year): own
+                for own in stored.select_related("taxpayer__office")
+            }
+            return [by_key[key] for key in zip(*wanted.values(), strict=True) if key in by_key]
+
+        sorts = {
+            "expected": lambda: numbers(scores["chance"]) * numbers(scores["amount"]),
+            "chance": lambda: numbers(scores["chance"]),
+            "anomaly": lambda: numbers(scores["anomaly"]),
+            "year": lambda: numbers(scores["fiscal_year"]),
+            "name": lambda: ledger.name_rank[ledger.owner],
         }
-        return scores.filter(**{name: value for name, value in chosen.items() if value})
+        return listing_of_columns(request, self._shown(ledger), sorts, "-expected", fetch)

@@ -1,6 +1,7 @@
 from datetime import date
 from itertools import pairwise
 
+import numpy as np
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -11,7 +12,7 @@ from django.views.decorators.http import require_POST
 from apps.casework.auditing import OpeningForm, OutcomeForm
 from apps.casework.dossier import Dossier
 from apps.casework.models import Note
-from apps.casework.queue import SORTS, QueueFilter, awaiting_review
+from apps.casework.queue import QueueFilter, awaiting_review
 from apps.core import events
 from apps.core.access import SEE_TAXPAYERS, Request, allow, restrict
 from apps.core.errors import Refusal
@@ -22,8 +23,7 @@ from apps.planning.decisions import decide
 from apps.planning.models import Case, Decision
 from apps.planning.visibility import cases_of
 from apps.register.models import Taxpayer
-from apps.register.search import searched
-from apps.scoring.models import ModelSet, Score
+from apps.scoring.models import ModelSet
 from apps.scoring.upkeep import scores_are_stale
 
 OFFICERS = (Role.CONTROLLER, Role.HEAD)
@@ -48,21 +48,17 @@ def _remember(request: Request, listed: list[tuple[int, int]]) -> None:
 def flagged(request: Request) -> HttpResponse:
     model_set = ModelSet.active()
     form = QueueFilter(request.GET, request.user, Policy.current(), model_set)
-    rows = listing(request, form.scores().select_related("taxpayer__office"), SORTS, "-expected")
+    rows = form.listing(request)
     firms = [score.taxpayer_id for score in rows.rows]
     decisions = {
         own.taxpayer_id: own for own in Decision.objects.filter(standing=True, taxpayer__in=firms)
     }
     live = Case.objects.filter(reserved=True, plan__state="approved", taxpayer__in=firms)
     planned = dict(live.values_list("taxpayer", "years"))
-    others = []
-    if form.is_valid() and form.cleaned_data["q"]:
-        found = restrict(searched(form.cleaned_data["q"]), request.user, "office").exclude(
-            pk__in=firms
-        )
-        others = list(found.select_related("office")[:OTHER_MATCHES])
-    reviews = awaiting_review(restrict(Score.objects.live(), request.user))
-    newest_reviews = reviews.select_related("taxpayer").order_by("-declaration")[:REVIEWS_SHOWN]
+    unlisted = form.found[~np.isin(form.found, firms)][:OTHER_MATCHES].tolist()
+    others = Taxpayer.objects.filter(pk__in=unlisted).select_related("office")
+    reviews = awaiting_review(request.user)
+    newest_reviews = reviews.select_related("taxpayer").order_by("-received_at")[:REVIEWS_SHOWN]
     _remember(request, [(score.taxpayer_id, score.fiscal_year) for score in rows.rows])
     context = {
         "form": form,

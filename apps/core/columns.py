@@ -1,14 +1,20 @@
 """Arrow columns as NumPy arrays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from django.conf import settings
 
 from veritas_ml.arrays import Array
 
+K = TypeVar("K")
+V = TypeVar("V")
+R = TypeVar("R")
 _FIRST_DAY = date(1970, 1, 1).toordinal()
 _TEXT, _DATE, _INTEGER = pa.string().id, pa.date32().id, pa.int64().id
 
@@ -65,3 +71,19 @@ def arrays_of_rows(
                 values, object if kind.id == _TEXT else np.int64 if whole_numbers else float
             )
     return arrays
+
+
+def among(column: Any, *values: str) -> Array:
+    """Which cells of a text column, plain or encoded, hold one of these values."""
+    return numbers(pc.is_in(column, pa.array(values, pa.string())))
+
+
+def bytes_of(text: pa.Array) -> Array:
+    """All the bytes that a text column holds, to rule out at a glance what no cell has."""
+    return np.frombuffer(text.buffers()[2] or b"", dtype=np.uint8)
+
+
+def side_by_side(function: Callable[[V], R], columns: Mapping[K, V]) -> dict[K, R]:
+    """Apply a function to each column. Arrow frees the interpreter, so threads do run together."""
+    with ThreadPoolExecutor(settings.THREADS) as pool:
+        return dict(zip(columns, pool.map(function, columns.values()), strict=True))

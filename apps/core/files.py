@@ -27,6 +27,7 @@ def get(key: str) -> bytes:
     return b"".join(blocks(key))
 
 
-def remove(prefix: str) -> None:
-    for chunk in list(Chunk.objects.filter(key__startswith=prefix).values_list("pk", flat=True)):
-        Chunk.objects.filter(pk=chunk).delete()
+def remove(prefix: str, keeping: tuple[str, ...] = ()) -> None:
+    for chunk, key in list(Chunk.objects.filter(key__startswith=prefix).values_list("pk", "key")):
+        if not key.startswith(keeping):
+            Chunk.objects.filter(pk=chunk).delete()

@@ -39,7 +39,7 @@ def _insertion(model: type[Model], names: tuple[str, ...], rows: int, key: tuple
         f"{values}"
     )
     if key:
-        changes = ", ".join(f"{name} = excluded.{name}" for name in map(quote, names))
+        changes = ", ".join(f"{name} = excluded.{name}" for name in map(quote, ["id", *names]))
         sql += f" ON CONFLICT ({', '.join(key)}) DO UPDATE SET {changes}"
     return f"{sql} RETURNING id"
 
@@ -47,7 +47,7 @@ def _insertion(model: type[Model], names: tuple[str, ...], rows: int, key: tuple
 def insert(
     model: type[Model], rows: Sequence[Mapping[str, Any]], replacing: tuple[str, ...] = ()
 ) -> list[int]:
-    """The new rows' ids, in order. A stored row with the same `replacing` columns gives way."""
+    """The rows' new ids, in order. A stored row with the same `replacing` columns gives way."""
     ids: list[int] = []
     for start in range(0, len(rows), ROWS_IN_A_STATEMENT):
         some = rows[start : start + ROWS_IN_A_STATEMENT]

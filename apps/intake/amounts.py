@@ -1,12 +1,13 @@
 """Plain numbers to exact minor units. No amount passes through a float."""
 
 import re
+from contextlib import suppress
 from decimal import ROUND_DOWN, Context, Decimal
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from apps.core.columns import filled, numbers
+from apps.core.columns import bytes_of, filled, numbers
 from apps.core.money import WHOLE_DIGITS, Currency
 from apps.intake import words
 
@@ -38,5 +39,13 @@ def as_decimals(text: pa.Array) -> pa.Array:
 
 def as_minor_units(text: pa.Array, currency: Currency) -> pa.Array:
     """Rounded to the minor unit, with halves away from zero."""
+    written = bytes_of(text)
+    if written.min(initial=255) >= ord("-") and written.max(initial=0) <= ord("9"):
+        with suppress(pa.ArrowInvalid):  # something needs rounding, or is no amount
+            if (pc.max(pc.binary_length(text)).as_py() or 0) < 30:
+                exact = text.cast(
+                    pa.decimal128(WHOLE_DIGITS + currency.decimals, currency.decimals)
+                )
+                return exact.view(pa.decimal128(18, 0)).cast(pa.int64())
     rounded = pc.round(as_decimals(text), currency.decimals, round_mode="half_towards_infinity")
     return rounded.view(pa.decimal128(_EXACT.precision, 18 - currency.decimals)).cast(pa.int64())

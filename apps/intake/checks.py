@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from apps.core.columns import days, filled, floats, numbers
+from apps.core.columns import days, filled, floats, numbers, side_by_side
 from apps.core.money import WHOLE_DIGITS, Currency
 from apps.intake import codes, fields
 from apps.intake.amounts import NUMBER, as_minor_units, written_out
@@ -142,7 +142,7 @@ def _numbers(
     too_large: str,
     faults: Faults,
 ) -> dict[str, pa.Array]:
-    converted = {name: convert(text) for name, text in cells.items()}
+    converted = side_by_side(convert, cells)
     for name, text in cells.items():
         if converted[name].null_count > text.null_count:
             bad = filled(text) & ~filled(converted[name])

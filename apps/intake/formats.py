@@ -6,6 +6,7 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from apps.core.columns import side_by_side
 from apps.core.errors import Refusal
 from apps.core.money import Currency
 from apps.intake import codes, dates, fields, words
@@ -28,11 +29,10 @@ class Formats:
         """`used` holds the cells of each pair of our column and a position in the sheet."""
         self.sheet, self.used, self.mapping = sheet, used, mapping
         self.decided: dict[str, str] = {}
-        self.numerals = {
-            key: Numerals.study(cells, currency.code)
-            for key, cells in used.items()
-            if fields.is_number(key[0])
-        }
+        self.numerals = side_by_side(
+            partial(Numerals.study, currency_code=currency.code),
+            {key: cells for key, cells in used.items() if fields.is_number(key[0])},
+        )
         self.dates = {
             key: {text: dates.read(text) for text in words.distinct(cells.text)}
             for key, cells in used.items()

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from apps.core.columns import filled, numbers
+from apps.core.columns import bytes_of, filled, numbers
 from apps.core.errors import Refusal
 from apps.intake import limits
 from apps.intake.sheets import (
@@ -129,7 +129,7 @@ def _misplaced(table: pa.Table, headers: list[str], delimiter: str) -> dict[int,
     for at, column in enumerate(table.columns):
         if at >= len(headers):
             causes |= dict.fromkeys(np.flatnonzero(filled(column)).tolist(), LONG)
-        elif len(headers) > 2:
+        elif len(headers) > 2 and any(ord("\n") in bytes_of(own) for own in column.chunks):
             rows = np.flatnonzero(numbers(pc.match_substring(column, "\n").fill_null(False)))
             held = numbers(pc.count_substring(column.take(rows), delimiter))
             causes |= dict.fromkeys(rows[held >= len(headers) - 1].tolist(), SWALLOWED)

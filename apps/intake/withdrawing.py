@@ -69,5 +69,5 @@ def withdraw(run: Run, batch: int) -> None:
         _undo_edits(own)
         Score.objects.live().filter(declaration__in=own.declarations.values("pk")).delete()
         follow_audits(taxpayer__in=own.audits.values("taxpayer"))
-        Change.objects.create(batch=own)
+        Change.objects.create()  # scores have gone, which only a new sheet shows everywhere
         events.record(run.user, "withdraw import", f"import {batch}", own.name)

@@ -20,9 +20,8 @@ from apps.register.models import Taxpayer
 from apps.register.reader import of_firms
 from apps.scoring import reasons
 from apps.scoring.loading import models_of
-from apps.scoring.models import ModelSet, Score
+from apps.scoring.models import ModelSet
 from veritas_ml.arrays import matches
-from veritas_ml.records import firm_year
 from veritas_ml.recovery import Reading
 from veritas_ml.selection import Candidates
 
@@ -40,21 +39,12 @@ def describe_cases(
     if not len(cases):
         return []
     owner, row = matches(numbers(pool.years["taxpayer_id"]), cases.firm)
-    year = numbers(pool.years["fiscal_year"])[row]
-    at_stake = (floats(pool.years["chance"]) * floats(pool.years["amount"]))[row]
+    own_years = pool.years.take(row)
+    year = numbers(own_years["fiscal_year"]).astype(np.int64)
+    at_stake = floats(own_years["chance"]) * floats(own_years["amount"])
     ends = np.cumsum(np.bincount(owner))
-    main_year = year[np.lexsort((at_stake, owner))][ends - 1]
-
-    firms = of_firms(cases.firm.tolist())
-    scores = bulk.read(
-        Score.objects.live().filter(**firms),
-        taxpayer_id=pa.int64(),
-        fiscal_year=pa.int64(),
-        anomaly=pa.float64(),
-        unfamiliar=pa.bool_(),
-    )
-    keys = firm_year(numbers(scores["taxpayer_id"]), numbers(scores["fiscal_year"]))
-    main = scores.take(pc.index_in(firm_year(cases.firm, main_year), pa.array(keys)))
+    main = own_years.take(np.lexsort((at_stake, owner))[ends - 1])
+    main_year, firms = numbers(main["fiscal_year"]), of_firms(cases.firm.tolist())
     listed = Taxpayer.objects.filter(
         **{key.replace("taxpayer_id", "pk"): value for key, value in firms.items()}
     )
@@ -85,8 +75,8 @@ def describe_cases(
         },
         "above_threshold": reading.above_threshold(cases.chance, cases.amount).tolist(),
         "flagged": reading.flagged(cases.chance, cases.amount).tolist(),
-        "anomaly": main["anomaly"].fill_null(0).to_pylist(),
-        "unfamiliar": main["unfamiliar"].fill_null(False).to_pylist(),
+        "anomaly": main["anomaly"].to_pylist(),
+        "unfamiliar": main["unfamiliar"].to_pylist(),
         "note": [referrals.get(firm, "") for firm in cases.firm.tolist()],
     }
     if explained:

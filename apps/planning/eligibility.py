@@ -1,7 +1,9 @@
 """Who can be audited in a quarter, and for which years, with a count of all that is left out."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -9,14 +11,16 @@ import pyarrow.compute as pc
 from django.utils.translation import gettext_lazy as _
 
 from apps.core import bulk
-from apps.core.columns import day_number, days, floats, numbers, texts, whole
+from apps.core.columns import among, day_number, days, filled, floats, numbers, texts, whole
 from apps.core.models import Policy
 from apps.planning.brief import Brief
 from apps.planning.models import Case, Decision
+from apps.planning.quarters import Quarter
 from apps.register import reader
 from apps.register.models import Taxpayer
-from apps.scoring.models import ModelSet, Score
-from veritas_ml.arrays import Array, expand, run_starts
+from apps.scoring.ledger import Ledger, ledger_of
+from apps.scoring.models import ModelSet, Sheet
+from veritas_ml.arrays import Array, expand, matches, run_starts
 from veritas_ml.cases import Cases, merge_years
 from veritas_ml.records import firm_year
 from veritas_ml.selection import Candidates
@@ -41,6 +45,7 @@ class Pool:
     years: pa.Table  # the eligible scored years, by taxpayer and year
     left_out: dict[str, int]
     hours_a_year: float
+    last_year: Array  # each candidate's newest eligible one
 
 
 def _recent_no_change(audits: pa.Table, since: date) -> Array:
@@ -61,45 +66,86 @@ def _hours_a_year(audits: pa.Table, firms: Array, segment: str) -> float:
     )
 
 
-def _scored_years(brief: Brief, model_set: ModelSet, firm: int | None) -> pa.Table:
-    sheet = (
-        model_set.sheets.exclude(state="building")
-        .order_by("-pk")
-        .values_list("pk", flat=True)
-        .first()
-    )
-    scores = Score.objects.filter(sheet=sheet, fiscal_year__lte=brief.period.year)
-    if brief.years:
-        scores = scores.filter(fiscal_year__in=brief.years)
-    figures = dict.fromkeys(
-        ("chance", "amount", "dual_chance", "revenue_at_risk", "size"), pa.float64()
-    )
-    return bulk.read(
-        (scores.filter(taxpayer=firm) if firm else scores).order_by("taxpayer_id", "fiscal_year"),
-        taxpayer_id=pa.int64(),
-        fiscal_year=pa.int64(),
-        sector=pa.string(),
-        **figures,
-    )
-
-
-def _taxpayers(brief: Brief, firm: int | None) -> pa.Table:
-    listed = Taxpayer.objects.published().filter(segment=brief.segment)
-    listed = listed.filter(office=brief.office) if brief.office else listed
-    listed = listed.filter(pk=firm) if firm else listed
-    return bulk.read(
-        listed, id=pa.int64(), tin=pa.string(), office_id=pa.int64(), status=pa.string()
-    )
-
-
 def _decided(firm: Array, last_year: Array) -> tuple[Array, Array]:
     standing = Decision.objects.filter(standing=True).order_by("taxpayer_id")
     table = bulk.read(standing, taxpayer_id=pa.int64(), kind=pa.string(), through_year=pa.int64())
-    own = table.take(pc.index_in(firm, whole(table["taxpayer_id"])))
-    kind = texts(own["kind"])
-    return kind == Decision.Kind.REFERRAL, (kind == Decision.Kind.DISMISSAL) & (
-        floats(own["through_year"]) >= last_year
+    at = pc.index_in(firm, whole(table["taxpayer_id"]))
+    referred, dismissed = (
+        numbers(pc.equal(table["kind"], kind).take(at).fill_null(False))
+        for kind in Decision.Kind.values
     )
+    return referred, dismissed & (floats(table["through_year"].take(at)) >= last_year)
+
+
+@dataclass(frozen=True)
+class _Rules:
+    """All that a pool rests on, besides the scores."""
+
+    segment: str
+    office: int | None
+    firm: int | None
+    years: tuple[int, ...]
+    quarter: Quarter
+    expiry_years: int
+    quiet_months: int
+    in_hours: bool
+    reserved: frozenset[int]
+    audits: pa.Table = field(compare=False)
+    audits_read: int  # which reading of them
+
+
+def _barred(ledger: Ledger, rules: _Rules) -> Iterator[tuple[str, Array]]:
+    """Each rule, with the scores that it bars."""
+    audits, owner, year = rules.audits, ledger.owner, numbers(ledger.scores["fiscal_year"])
+    firm, first = numbers(audits["taxpayer_id"]), numbers(audits["first_year"])
+    closed = filled(audits["closed_on"])
+    audit, covered = expand(first, (numbers(audits["last_year"]) - first + 1) * closed)
+    audited = np.zeros(len(year), dtype=bool)
+    audited[matches(reader.keys_of(ledger.scores), firm_year(firm[audit], covered))[1]] = True
+    quiet = _recent_no_change(audits, rules.quarter.months_before(rules.quiet_months))
+    yield "expired", year < rules.quarter.year - rules.expiry_years
+    yield "audited", audited
+    for status in (Taxpayer.Status.INACTIVE.value, Taxpayer.Status.EXEMPT.value):
+        yield status, among(ledger.firms["status"], status)[owner]
+    yield "under_audit", ledger.of_firms(firm[~closed])[owner]
+    yield "in_live_plan", ledger.of_firms(list(rules.reserved))[owner]
+    yield "recent_no_change", ledger.of_firms(quiet if rules.quiet_months else [])[owner]
+
+
+@lru_cache(maxsize=2)
+def _pool(ledger: Ledger, rules: _Rules) -> Pool:
+    """It is kept, since a head tries many thresholds and capacities on one pool."""
+    firms, year = ledger.firms, numbers(ledger.scores["fiscal_year"])
+    office, ids = numbers(firms["office_id"].fill_null(NO_OFFICE)), numbers(firms["id"])
+    listed = among(firms["segment"], rules.segment)
+    listed = listed & (office == rules.office) if rules.office else listed
+    hours = _hours_a_year(rules.audits, ids[listed], rules.segment)
+    listed = listed & (ids == rules.firm) if rules.firm else listed
+    eligible, left_out = listed[ledger.owner] & (year <= rules.quarter.year), {}
+    if rules.years:
+        eligible &= np.isin(year, rules.years)
+    for rule, barred in _barred(ledger, rules):
+        lost = ledger.owner[eligible & barred]
+        left_out[rule] = (
+            len(lost) if rule in ("expired", "audited") else int(run_starts(lost).sum())
+        )
+        eligible &= ~barred
+    years, owner = ledger.scores.filter(eligible), ledger.owner[eligible]
+    names = ("taxpayer_id", "chance", "amount", "dual_chance", "revenue_at_risk", "size")
+    last = np.flatnonzero(np.roll(run_starts(owner), -1))
+    order, nobody = np.argsort(owner[last]), np.zeros(len(last), dtype=bool)
+    sectors = whole(years["sector"])
+    candidates = Candidates(
+        **vars(merge_years(Cases(*(numbers(years[name]) for name in names))).take(order)),
+        tin=texts(firms["tin"].take(owner[last][order])),
+        ticket=numbers(firms["ticket"])[owner[last][order]],
+        office=office[owner[last][order]],
+        sector=texts(sectors.dictionary)[numbers(sectors.indices)[last[order]]],
+        cost=np.diff(last, prepend=-1)[order] * hours if rules.in_hours else np.ones(len(last)),
+        referred=nobody,
+        dismissed=nobody,
+    )
+    return Pool(candidates, years, left_out, hours, year[eligible][last[order]])
 
 
 def find_pool(
@@ -111,60 +157,24 @@ def find_pool(
     reserved_is_free: bool = False,
 ) -> Pool:
     """The pool of a whole brief or, given `firm`, of that taxpayer alone."""
-    quarter, taxpayers, years = (
+    sheet = model_set.sheets.exclude(state=Sheet.State.BUILDING).latest("pk")
+    reserved = Case.objects.filter(reserved=True).order_by().values_list("taxpayer", flat=True)
+    audits = reader.audits_in_force()
+    rules = _Rules(
+        brief.segment,
+        brief.office,
+        firm,
+        tuple(brief.years),
         brief.period,
-        _taxpayers(brief, firm),
-        _scored_years(brief, model_set, firm),
+        policy.expiry_years,
+        policy.quiet_months,
+        brief.unit == "hours",
+        frozenset(() if reserved_is_free else reserved),
+        audits,
+        id(audits),
     )
-    audits = reader.in_force(reader.audit_table(**({"taxpayer_id": firm} if firm else {})))
-    audit_firm, first = numbers(audits["taxpayer_id"]), numbers(audits["first_year"])
-    closed = ~np.isnan(days(audits["closed_on"]))
-    audit, audited_year = expand(first, (numbers(audits["last_year"]) - first + 1) * closed)
-
-    firms, year = numbers(years["taxpayer_id"]), numbers(years["fiscal_year"])
-    ids, status = numbers(taxpayers["id"]), texts(taxpayers["status"])
-    reserved = (
-        []
-        if reserved_is_free
-        else list(Case.objects.filter(reserved=True).values_list("taxpayer", flat=True))
+    pool = _pool(ledger_of(sheet), rules)
+    referred, dismissed = _decided(pool.candidates.firm, pool.last_year)
+    return replace(
+        pool, candidates=replace(pool.candidates, referred=referred, dismissed=dismissed)
     )
-    rules = {
-        "expired": year + policy.expiry_years < quarter.year,
-        "audited": np.isin(firm_year(firms, year), firm_year(audit_firm[audit], audited_year)),
-        "inactive": np.isin(firms, ids[status == Taxpayer.Status.INACTIVE]),
-        "exempt": np.isin(firms, ids[status == Taxpayer.Status.EXEMPT]),
-        "under_audit": np.isin(firms, audit_firm[~closed]),
-        "in_live_plan": np.isin(firms, reserved),
-        "recent_no_change": np.isin(
-            firms, _recent_no_change(audits, quarter.months_before(policy.quiet_months))
-        )
-        & bool(policy.quiet_months),
-    }
-    eligible, left_out = np.isin(firms, ids), {}
-    for rule, barred in rules.items():
-        lost = firms[eligible & barred]
-        left_out[rule] = (
-            len(lost) if rule in ("expired", "audited") else int(run_starts(lost).sum())
-        )
-        eligible &= ~barred
-
-    years = years.filter(eligible)
-    figures = (
-        floats(years[name])
-        for name in ("chance", "amount", "dual_chance", "revenue_at_risk", "size")
-    )
-    cases = merge_years(Cases(firms[eligible], *figures))
-    last = np.flatnonzero(np.roll(run_starts(firms[eligible]), -1))
-    owner = taxpayers.take(pc.index_in(cases.firm, whole(taxpayers["id"])))
-    hours = _hours_a_year(audits, ids, brief.segment)
-    referred, dismissed = _decided(cases.firm, year[eligible][last])
-    candidates = Candidates(
-        **vars(cases),
-        tin=texts(owner["tin"]),
-        office=numbers(owner["office_id"].fill_null(NO_OFFICE)),
-        sector=texts(years["sector"].take(last)),
-        cost=np.diff(last, prepend=-1) * hours if brief.unit == "hours" else np.ones(len(cases)),
-        referred=referred,
-        dismissed=dismissed,
-    )
-    return Pool(candidates.take(numbers(pc.sort_indices(owner["tin"]))), years, left_out, hours)

@@ -60,7 +60,7 @@ class Outlook:
             "no_change_rate": round(1 - float(cases.chance.mean()), 4) if len(cases) else None,
             "next_audit": None
             if following is None
-            else round(float(self.pool.candidates.expected[following]), 2),
+            else round(float(self.pool.candidates.take(np.array([following])).expected[0]), 2),
             "sectors": dict(zip(sectors.tolist(), counts.tolist(), strict=True)),
         }
 

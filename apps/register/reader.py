@@ -1,6 +1,7 @@
 """Reads the published register into tables, and into the arrays that the models take."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow.json
 from apps.core import bulk
 from apps.core.columns import arrays_of, floats, numbers
 from apps.core.models import Policy
-from apps.register.models import Audit, Declaration
+from apps.register.models import Audit, Batch, Declaration
 from apps.register.outcomes import Spans
 from apps.register.versions import Version, in_order
 from veritas_ml import sectors
@@ -109,6 +110,17 @@ def audit_table(**filters: Any) -> pa.Table:
     return with_replacements(
         bulk.read(Audit.objects.published().filter(**filters), **AUDIT_COLUMNS)
     )
+
+
+@lru_cache(maxsize=1)
+def _all_in_force(*stamp: object) -> pa.Table:
+    return in_force(audit_table())
+
+
+def audits_in_force() -> pa.Table:
+    """All of them. It is the same table for as long as they do not change."""
+    batches = Batch.objects.filter(kind="outcomes").values_list("created_at", "state")
+    return _all_in_force(Audit.objects.count(), Audit.objects.values_list().last(), *batches)
 
 
 def in_force(audits: pa.Table) -> pa.Table:

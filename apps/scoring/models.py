@@ -49,6 +49,7 @@ class Sheet(models.Model):
     model_set = models.ForeignKey(ModelSet, models.PROTECT, related_name="sheets")
     state = models.CharField(max_length=10, choices=State, default=State.BUILDING)
     changed_at = models.DateTimeField(default=timezone.now)
+    snapshot = models.CharField(max_length=100, blank=True)  # the key of its columns (`ledger.py`)
 
     objects = SheetSet.as_manager()
 

@@ -1,10 +1,12 @@
 """Drift: how today's newest declarations differ from the newest at a model set's training."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from apps.core.models import Policy
+from apps.core.models import Event, Policy
+from apps.register.models import Declaration
 from apps.scoring.history import read_history
 from apps.scoring.loading import models_of
 from apps.scoring.models import ModelSet
@@ -14,6 +16,13 @@ SHOWN = 8
 
 
 def drift(model_set: ModelSet) -> dict[str, Any]:
+    newest = Declaration.objects.published().values_list("pk", flat=True).last()
+    last_change = Event.objects.filter(action__in=["withdraw import", "change setting"]).first()
+    return _drift(model_set, model_set.checksum, newest, last_change)
+
+
+@lru_cache(maxsize=4)
+def _drift(model_set: ModelSet, *stamp: object) -> dict[str, Any]:
     population = read_history(Policy.current(), sample=4_000, audited=False).population()
     report = {}
     for model, own in models_of(model_set).covering(population):

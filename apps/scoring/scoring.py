@@ -10,14 +10,15 @@ from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 
-from apps.core import bulk, events
+from apps.core import bulk, events, files
 from apps.core.columns import numbers
 from apps.core.deleting import delete_in_turns
 from apps.core.models import Policy
 from apps.jobs.parts import run_parts
 from apps.jobs.runner import Run
 from apps.register import reader
-from apps.register.models import Audit, Change, Declaration, Taxpayer
+from apps.register.models import Audit, Change, Declaration, Taxpayer, TaxpayerEdit
+from apps.scoring.ledger import MOST_RECENT, recent_scores, take_snapshot
 from apps.scoring.loading import active_set, models_of
 from apps.scoring.models import ModelSet, Score, Sheet
 from apps.scoring.sheet_rows import score_columns, score_table
@@ -57,7 +58,7 @@ def _imported_firms(changes: list[Change]) -> set[int] | None:
         return None
     firms: set[int] = set()
     batches = [change.batch_id for change in changes]
-    for records in (Declaration.objects, Audit.objects):
+    for records in (Declaration.objects, Audit.objects, TaxpayerEdit.objects):
         own = records.filter(batch__in=batches).values_list("taxpayer", flat=True)
         firms.update(own.distinct()[: FIRMS_IN_ONE_TRANSACTION + 1])
     return firms if len(firms) <= FIRMS_IN_ONE_TRANSACTION else None
@@ -74,11 +75,19 @@ def _update_live_sheet(run: Run, changes: list[Change], firms: set[int]) -> None
     sheet = Sheet.objects.live().get()
     own = reader.of_firms(firms)
     table, counts = _scored(sheet, Policy.current(), **own)
-    write = bulk.prepare_insert(Score, table)
+    write, before = bulk.prepare_insert(Score, table), Score.objects.filter(sheet=sheet, **own)
+    had = reader.keys_of(bulk.read(before, taxpayer_id=pa.int64(), fiscal_year=pa.int64()))
     with run.holding():
-        Score.objects.filter(sheet=sheet, **own).delete()
+        before.delete()
         write()
-        _forget(changes)
+    # Readers see what was added since the snapshot, but not what has gone.
+    if not np.isin(had, reader.keys_of(table)).all() or recent_scores(sheet).count() > MOST_RECENT:
+        snapshot = take_snapshot(sheet)
+        with run.holding():
+            Sheet.objects.filter(pk=sheet.pk).update(snapshot=snapshot)
+        # A reader may still be opening the last one.
+        files.remove(f"sheet/{sheet.pk}/", keeping=(snapshot, sheet.snapshot))
+    _forget(changes)
     run.result.update({name: run.result[name] + count for name, count in counts.items()})
 
 
@@ -94,10 +103,13 @@ def _build_sheet(run: Run, model_set: ModelSet, changes: list[Change], *, promot
     totals: Counter[str] = Counter(scored=0, not_covered=0, no_model=0)
     for counts in run_parts(run, "score_part", parts, "Scoring the register", (0.05, 0.98)):
         totals.update(counts)
+    snapshot = take_snapshot(sheet)
     with run.publishing():
         now = timezone.now()
         Sheet.objects.live().update(state=Sheet.State.RETIRED, changed_at=now)
-        Sheet.objects.filter(pk=sheet.pk).update(state=Sheet.State.LIVE, changed_at=now)
+        Sheet.objects.filter(pk=sheet.pk).update(
+            state=Sheet.State.LIVE, changed_at=now, snapshot=snapshot
+        )
         _forget(changes)
         if promoting:
             ModelSet.objects.filter(pk=model_set.pk).update(activated_at=now)
@@ -110,6 +122,7 @@ def discard_sheets(*, unfinished: bool = False) -> None:
     old = Q(state=Sheet.State.RETIRED, changed_at__lt=timezone.now() - RETIRED_SHEETS_STAY)
     for sheet in Sheet.objects.filter(old | Q(state=Sheet.State.BUILDING) if unfinished else old):
         delete_in_turns(Score.objects.filter(sheet=sheet))
+        files.remove(f"sheet/{sheet.pk}/")
         sheet.delete()
 
 

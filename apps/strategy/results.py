@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from apps.core import bulk
-from apps.core.columns import filled, floats, numbers, texts
+from apps.core.columns import filled, floats, numbers, texts, whole
 from apps.core.errors import Refusal
 from apps.core.models import Policy
 from apps.planning.models import Case, Plan
 from apps.register import reader
-from apps.register.models import Source, Taxpayer
+from apps.register.models import Audit, Source, Taxpayer
 from apps.scoring.loading import segment_reading
 from veritas_ml import population
 
@@ -61,15 +61,12 @@ def against_forecast(segment: str, policy: Policy) -> list[dict[str, Any]]:
 
 def by_source(segment: str, policy: Policy) -> list[dict[str, Any]]:
     """Every closed audit that has a source. Rows of one firm that closed together are one audit."""
-    firms = bulk.read(
-        Taxpayer.objects.published().filter(segment=segment, audits__isnull=False).distinct(),
-        id=pa.int64(),
-    )["id"]
-    audits = reader.in_force(reader.audit_table())
-    audits = audits.filter(
-        filled(audits["closed_on"])
-        & numbers(pc.is_in(audits["taxpayer_id"], firms.combine_chunks()))
+    firms = Taxpayer.objects.published().filter(
+        segment=segment, pk__in=Audit.objects.values("taxpayer")
     )
+    audits = reader.audits_in_force()
+    own = pc.is_in(audits["taxpayer_id"], whole(bulk.read(firms, id=pa.int64())["id"]))
+    audits = audits.filter(filled(audits["closed_on"]) & numbers(own))
     audits = audits.group_by(["taxpayer_id", "closed_on", "source"], use_threads=False).aggregate(
         [("recovery", "sum")]
     )

@@ -2,10 +2,13 @@
 
 from decimal import Decimal
 
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from apps.core.money import Currency
+from apps.intake.amounts import as_minor_units
 from tests.kit import exported, load, problems
 
 pytestmark = pytest.mark.usefixtures("db")
@@ -131,3 +134,12 @@ def test_written_amounts_read_back_exactly(database, amounts, marks, negative, c
 
     database.restore("empty")
     assert list(map(Decimal, read("cash", map(written, amounts)))) == amounts
+
+
+@settings(max_examples=500)
+@given(st.text("0123456789.-/", min_size=1, max_size=35) | st.text("09.-", min_size=1, max_size=4))
+def test_the_quick_way_with_plain_columns_agrees_with_the_careful_one(text):
+    alone, beside_an_exponent = (
+        as_minor_units(pa.array([text, other]), Currency())[0] for other in ("1", "1e0")
+    )
+    assert alone == beside_an_exponent

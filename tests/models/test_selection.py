@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from veritas_ml.cases import STRATEGIES, Cases, judge, merge_years
 from veritas_ml.recovery import Reading, Spread
-from veritas_ml.selection import EVERY_OFFICE, Candidates, Quotas, choose, draw_random
+from veritas_ml.selection import EVERY_OFFICE, Candidates, Quotas, choose, draw_random, tickets_of
 
 SPREAD = Spread.fit(np.random.default_rng(0).normal(-0.5, 1, 500), np.ones(1))
 READING = Reading("SME", 40.0, 0.3, SPREAD)
@@ -24,6 +24,7 @@ def candidates(seed, count=80, hours=False):
         revenue_at_risk=generator.lognormal(4, 1, count),
         size=np.where(generator.random(count) < 0.1, np.nan, generator.lognormal(8, 2, count)),
         tin=np.array([f"{number:04}" for number in range(count)], dtype=object),
+        ticket=tickets_of(map(str, range(count))),
         office=generator.integers(3, size=count),
         sector=generator.choice(["a", "b", "c"], count).astype(object),
         cost=generator.choice([10.0, 30], count) if hours else np.ones(count),
@@ -38,11 +39,17 @@ def listed(pool, capacity, share=0.0, strategy="expected", seed=1, **options):
     return choose(pool, strategy=strategy, reading=READING, capacity=room, draw=draw, **options)
 
 
-@given(SEEDS, st.integers(0, 100), st.floats(0, 1), st.sampled_from(STRATEGIES), st.booleans())
+@given(
+    SEEDS,
+    st.integers(0, 100) | st.just(900),
+    st.floats(0, 1),
+    st.sampled_from(STRATEGIES),
+    st.booleans(),
+)
 def test_a_list_fits_has_no_firm_twice_and_passes_over_no_better_case(
     seed, capacity, share, strategy, fill
 ):
-    pool = candidates(seed, seed % 80)
+    pool = candidates(seed, seed % 80 if seed % 3 else 3_000)
     chosen = listed(pool, capacity, share, strategy, fill=fill)
     qualifies, priority = judge(pool, strategy, READING)
     assert len(set(chosen.position)) == len(chosen) <= capacity

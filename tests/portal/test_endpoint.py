@@ -44,7 +44,7 @@ def test_the_score_is_that_of_batch_scoring(trained):
     filings = [row | {"fiscal_year": YEAR, "filed_on": None, "version": None} for row in newest]
     portal = Portal()
     answers = [portal.send(own).json() for own in filings[:20]] + portal.batch(filings[20:]).json()
-    Score.objects.filter(fiscal_year=YEAR).delete()
+    Score.objects.filter(fiscal_year=YEAR).update(chance=0)
     scores = {row["tin"]: row for row in exported("scores", "--year", YEAR)}
     for answer in answers:
         for name, text in scores[answer["tin"]].items():

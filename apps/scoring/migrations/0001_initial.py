@@ -56,6 +56,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('state', models.CharField(choices=[('building', 'Building'), ('live', 'Live'), ('retired', 'Retired')], default='building', max_length=10)),
                 ('changed_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('snapshot', models.CharField(blank=True, max_length=100)),
                 ('model_set', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='sheets', to='scoring.modelset')),
             ],
         ),

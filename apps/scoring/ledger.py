@@ -1,0 +1,117 @@
+"""The live sheet as columns in memory, so that a million scores filter and sort in milliseconds.
+
+Indexes for every order would make scoring several times slower. Instead the scoring job stores a
+snapshot of the columns, and a reader adds the few scores that have been written since.
+"""
+
+import secrets
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from django.db.models import Count, F, Max, QuerySet
+
+from apps.core import bulk, files
+from apps.core.columns import numbers, whole
+from apps.register.models import Taxpayer
+from apps.register.reader import keys_of
+from apps.scoring.models import Score, Sheet
+from veritas_ml.arrays import Array
+from veritas_ml.selection import tickets_of
+
+MOST_RECENT = 10_000  # scores since the snapshot, before it is taken again
+FIGURES = ("chance", "amount", "dual_chance", "revenue_at_risk", "size", "anomaly")
+_SCORES = {
+    **dict.fromkeys(("id", "taxpayer_id"), pa.int64()),
+    "fiscal_year": pa.int16(),
+    **dict.fromkeys(("segment", "sector"), pa.string()),
+    **dict.fromkeys(FIGURES, pa.float64()),
+    **dict.fromkeys(("flagged", "unfamiliar", "audited"), pa.bool_()),
+}
+_FIRMS = {
+    **dict.fromkeys(("id", "office_id"), pa.int64()),
+    **dict.fromkeys(("tin", "name", "segment", "status"), pa.string()),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Ledger:
+    scores: pa.Table  # by taxpayer and year
+    firms: pa.Table  # by tax number
+
+    @cached_property
+    def owner(self) -> Array:
+        """Each score's position among the firms."""
+        ids = numbers(self.firms["id"])
+        position = np.zeros(ids.max(initial=0) + 1, dtype=np.int32)
+        position[ids] = np.arange(len(ids))
+        return position[numbers(self.scores["taxpayer_id"])]
+
+    @cached_property
+    def name_rank(self) -> Array:
+        return numbers(pc.rank(pc.utf8_lower(self.firms["name"]), tiebreaker="first"))
+
+    def of_firms(self, ids: Any) -> Array:
+        """Which firms are among these."""
+        return numbers(pc.is_in(self.firms["id"], pa.array(ids, pa.int64())))
+
+
+def _in_order(scores: pa.Table, firms: pa.Table) -> Ledger:
+    """Of two rows with one key, the later stands."""
+    keys = keys_of(scores)
+    order = np.argsort(keys, kind="stable")
+    scores = scores.take(order[np.diff(keys[order], append=-1) != 0])
+    return Ledger(scores.combine_chunks(), firms.sort_by("tin").combine_chunks())
+
+
+def _read(scores: QuerySet[Score], firms: QuerySet[Taxpayer]) -> tuple[pa.Table, pa.Table]:
+    table = bulk.read(scores, **_SCORES)
+    for name in ("segment", "sector"):
+        table = table.set_column(
+            table.column_names.index(name), name, whole(table[name]).dictionary_encode()
+        )
+    owners = bulk.read(firms, **_FIRMS)
+    return table, owners.append_column("ticket", pa.array(tickets_of(owners["tin"].to_pylist())))
+
+
+def take_snapshot(sheet: Sheet) -> str:
+    """Store the sheet's columns, and return their key. Only the scoring job does this."""
+    ledger = _in_order(*_read(Score.objects.filter(sheet=sheet), Taxpayer.objects.all()))
+    key = f"sheet/{sheet.pk}/{secrets.token_hex(4)}/{pc.max(ledger.scores['id']).as_py() or 0}"
+    for name, table in vars(ledger).items():
+        packed, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="lz4")
+        with pa.ipc.new_stream(packed, table.schema, options=options) as writer:
+            writer.write_table(table)
+        files.put(f"{key}/{name}", pa.BufferReader(packed.getvalue()))
+    return key
+
+
+def recent_scores(sheet: Sheet) -> QuerySet[Score]:
+    # Any other sheet's are few, and naming the sheet would have the database walk all of its rows.
+    last = int(sheet.snapshot.rpartition("/")[2])
+    return Score.objects.filter(pk__gt=last).alias(own=F("sheet") + 0).filter(own=sheet.pk)
+
+
+@lru_cache(maxsize=1)
+def _snapshot(key: str) -> Ledger:
+    return Ledger(
+        *(pa.ipc.open_stream(files.get(f"{key}/{name}")).read_all() for name in ("scores", "firms"))
+    )
+
+
+@lru_cache(maxsize=1)
+def _up_to_date(sheet: Sheet, key: str, **stamp: Any) -> Ledger:
+    before, recent = _snapshot(key), recent_scores(sheet)
+    if not stamp["count"]:
+        return before
+    scores, firms = _read(recent, Taxpayer.objects.filter(pk__in=recent.values("taxpayer")))
+    others = before.firms.filter(~before.of_firms(whole(firms["id"])))
+    return _in_order(pa.concat_tables([before.scores, scores]), pa.concat_tables([others, firms]))
+
+
+def ledger_of(sheet: Sheet) -> Ledger:
+    stamp = recent_scores(sheet).aggregate(count=Count("pk"), last=Max("pk"))
+    return _up_to_date(sheet, sheet.snapshot, **stamp)

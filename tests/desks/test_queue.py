@@ -1,0 +1,65 @@
+"""The controller's list, which reads a snapshot, against the scores in the database."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from apps.scoring import scoring
+from apps.scoring.models import Score, Sheet
+from tests.kit import load, logged_in, veritas
+from tests.pages import approved
+from tests.portal.kit import YEAR, Portal
+
+pytestmark = pytest.mark.usefixtures("trained")
+
+
+def listed(client, **query):
+    rows = client.get("/declarations/", {"show": "all"} | query).context["rows"]
+    return rows.count, [(own.taxpayer_id, own.fiscal_year) for own in rows.rows]
+
+
+@pytest.mark.parametrize(
+    ("sort", "field"),
+    [("-expected", "-expected"), ("year", "fiscal_year"), ("-anomaly", "-anomaly")],
+)
+@pytest.mark.parametrize("page", [1, 4, 999])
+def test_each_page_is_that_of_the_same_query(sort, field, page):
+    stored = Score.objects.live().filter(taxpayer__office__name="Coast", sector="Sales")
+    wanted = list(
+        stored.order_by(field, "taxpayer", "fiscal_year").values_list("taxpayer", "fiscal_year")
+    )
+    start = 25 * min(page - 1, (len(wanted) - 1) // 25)
+    shown = listed(logged_in("controller", "Coast"), sector="Sales", sort=sort, page=page)
+    assert shown == (len(wanted), wanted[start : start + 25])
+
+
+@pytest.mark.parametrize("most_recent", [0, 1000])
+def test_it_follows_filings_moves_and_scores_that_go(monkeypatch, most_recent):
+    monkeypatch.setattr(scoring, "MOST_RECENT", most_recent)
+    client, portal, first = logged_in("controller", "Coast"), Portal(), Sheet.objects.get().snapshot
+    count, (top, *_) = listed(client)
+    portal.file(office="Coast", turnover=1)
+    assert (listed(client)[0], listed(client)[1][0]) == (count + 1, top)
+    portal.file(turnover=10**11, total_assets=10**11)
+    assert listed(client)[1][0][1] == YEAR
+    load("taxpayers", "tin,office\nnew-1,North\n")
+    assert top == listed(client)[1][0]
+    veritas("score")
+    assert listed(client)[0] == count
+    assert (Sheet.objects.get().snapshot != first) == (not most_recent)
+    everyone = listed(logged_in("director"))[0]
+    portal.file(turnover=5, activity_code="6419")
+    veritas("score")
+    assert listed(logged_in("director"))[0] == everyone - 1
+
+
+def test_a_page_takes_no_more_queries_for_more_rows():
+    def queries(url):
+        head.get(url)
+        with CaptureQueriesContext(connection) as made:
+            head.get(url)
+        return len(made)
+
+    head, small, large = logged_in("head"), approved(capacity=2), approved(capacity=50)
+    assert queries(f"/plans/{small.pk}/") == queries(f"/plans/{large.pk}/")
+    assert queries("/declarations/?show=all&q=00010007") >= queries("/declarations/?show=all")
