@@ -8,13 +8,13 @@ from veritas_ml.arrays import Array, Columns
 from veritas_ml.elimination import eliminate
 from veritas_ml.learners.anchor import fit_anchor
 from veritas_ml.learners.base import Explained
+from veritas_ml.learners.dual_head import NETWORK, NETWORK_REVENUE
 from veritas_ml.learners.linear import fit_logistic
 from veritas_ml.learners.trees import fit_amount_forest, fit_boosting_stages, fit_forest
 from veritas_ml.options import BLEND, TrainingOptions
 from veritas_ml.storage import storable
 
 ANCHOR, AMOUNT_FOREST, AMOUNT_BOOSTING = "anchor", "amount forest", "amount boosting"
-NETWORK, NETWORK_REVENUE = "network", "network revenue"
 BOOSTING = "boosting "
 SECTOR_MARK = "::"
 

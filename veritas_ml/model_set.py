@@ -11,6 +11,7 @@ from veritas_ml.blend import Recipe
 from veritas_ml.drift import Reference
 from veritas_ml.features import FeatureSpace
 from veritas_ml.learners.base import Explained
+from veritas_ml.learners.dual_head import NETWORK, NETWORK_REVENUE, Head
 from veritas_ml.novelty import Novelty
 from veritas_ml.peers import Peers
 from veritas_ml.recovery import Reading
@@ -44,7 +45,13 @@ class SegmentModel:
     def score(self, rows: Rows) -> Scores:
         matrix, recipe = self.space.matrix(rows), self.recipe
         level = self.space.index.level(rows.year)
-        shared = {name: self.members[name].margin(matrix) for name in recipe.shared_members}
+        network = self.members[NETWORK]
+        assert isinstance(network, Head)
+        shared = dict(zip((NETWORK, NETWORK_REVENUE), network.both(matrix).T, strict=True))
+        shared |= {
+            name: self.members[name].margin(matrix)
+            for name in recipe.shared_members - shared.keys()
+        }
         chance = np.empty(len(matrix))
         for blend, own in recipe.chance_blends(rows.sector):
             part = matrix if own.all() else matrix[own]

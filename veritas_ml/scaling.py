@@ -9,6 +9,13 @@ from veritas_ml.arrays import Array
 from veritas_ml.storage import storable
 
 
+def _compress(values: Array, unit: Array) -> Array:
+    """The inverse hyperbolic sine. NumPy's own is several times slower than its logarithm."""
+    size = np.minimum(np.abs(values), unit.clip(max=1e19) * 1e18) / unit
+    size += np.sqrt(size * size + 1)
+    return np.asarray(np.copysign(np.log(size, out=size), values, out=size))
+
+
 @storable
 @dataclass(frozen=True)
 class Scaler:
@@ -32,7 +39,7 @@ class Scaler:
         columns = np.flatnonzero(np.fmax.reduce(matrix) > np.fmin.reduce(matrix))
         values = matrix[:, columns]
         unit = np.nanmedian(np.where(values == 0, np.nan, np.abs(values)), axis=0) / 2
-        compressed = np.arcsinh(values / unit)
+        compressed = _compress(values, unit)
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             bounds: Array = np.nanquantile(compressed, [tail, 1 - tail], axis=0).reshape(2, -1)
         # A rare flag would be winsorised away altogether.
@@ -52,8 +59,7 @@ class Scaler:
         return np.concatenate([self.columns, self.flagged])
 
     def scale(self, matrix: Array, *, winsorise: bool = True) -> Array:
-        with np.errstate(over="ignore"):
-            values = np.arcsinh(matrix.take(self.columns, axis=1) / self.unit)
+        values = _compress(matrix.take(self.columns, axis=1), self.unit)
         np.maximum(values, self.low if winsorise else -100, out=values)
         np.minimum(values, self.high if winsorise else 100, out=values)
         values -= self.mean

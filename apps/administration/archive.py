@@ -91,13 +91,12 @@ def back_up(stream: IO[bytes]) -> dict[str, int]:
     return counts
 
 
-def _require_empty() -> None:
+def held_data() -> str | None:
+    """Some kind of record that this install holds; None if it is new."""
     for name, model in _tables(installed).items():
         if name not in REPLACEABLE and model._default_manager.exists():
-            raise Refusal(
-                f"This install already holds data ({model._meta.verbose_name_plural}), and restore "
-                "never overwrites any. Use a new VERITAS_HOME, or an empty database."
-            )
+            return str(model._meta.verbose_name_plural)
+    return None
 
 
 def _schema_of(manifest: dict[str, Any]) -> dict[str, type[Model]]:
@@ -128,7 +127,11 @@ def _load(archive: zipfile.ZipFile, tables: dict[str, type[Model]]) -> None:
 
 def restore(stream: IO[bytes]) -> dict[str, int]:
     """All of it or nothing. An earlier release's backup is then migrated. Returns the rows."""
-    _require_empty()
+    if held := held_data():
+        raise Refusal(
+            f"This install already holds data ({held}), and restore never overwrites any. Use a "
+            "new VERITAS_HOME, or an empty database."
+        )
     try:
         archive = zipfile.ZipFile(stream)
         manifest = json.loads(archive.read(MANIFEST))

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from django import forms
-from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
@@ -17,27 +16,20 @@ from apps.core.columns import among, numbers
 from apps.core.listing import Listing, listing, listing_of_columns
 from apps.core.models import Office, Policy, Segment, User
 from apps.planning.models import Decision
-from apps.register.reader import keys_of
 from apps.register.search import searched
 from apps.scoring.ledger import Ledger, ledger_of
-from apps.scoring.models import ModelSet, Score, Screening, Sheet
+from apps.scoring.models import ModelSet, Score, Sheet
 from veritas_ml.arrays import Array, matches
 from veritas_ml.sectors import OTHER
 
 VIEWS = {
     "": _("Open flags"),
-    "review": _("Sent for review at filing"),
     "flagged": _("All flagged"),
     "unfamiliar": _("Unfamiliar"),
     "referral": _("Referred"),
     "dismissal": _("Dismissed"),
     "all": _("All scored"),
 }
-
-
-def awaiting_review(user: User) -> QuerySet[Screening]:
-    """Until an officer refers or dismisses the firm, or an approved plan lists it."""
-    return restrict(Screening.objects.filter(awaits_review=True), user)
 
 
 class QueueFilter(forms.Form):
@@ -75,11 +67,6 @@ class QueueFilter(forms.Form):
             return ledger.of_firms(
                 list(standing.filter(kind=view).values_list("taxpayer", flat=True))
             )[ledger.owner]
-        if view == "review":
-            waiting = bulk.read(
-                awaiting_review(self.user), taxpayer_id=pa.int64(), fiscal_year=pa.int64()
-            )
-            return np.isin(keys_of(scores), keys_of(waiting))
         if view:
             return np.ones(len(year), dtype=bool) if view == "all" else numbers(scores[view])
         shown = (

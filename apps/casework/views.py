@@ -3,6 +3,7 @@ from itertools import pairwise
 
 import numpy as np
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -12,7 +13,7 @@ from django.views.decorators.http import require_POST
 from apps.casework.auditing import OpeningForm, OutcomeForm
 from apps.casework.dossier import Dossier
 from apps.casework.models import Note
-from apps.casework.queue import QueueFilter, awaiting_review
+from apps.casework.queue import QueueFilter
 from apps.core import events
 from apps.core.access import SEE_TAXPAYERS, Request, allow, restrict
 from apps.core.errors import Refusal
@@ -23,7 +24,7 @@ from apps.planning.decisions import decide
 from apps.planning.models import Case, Decision
 from apps.planning.visibility import cases_of
 from apps.register.models import Taxpayer
-from apps.scoring.models import ModelSet
+from apps.scoring.models import ModelSet, Screening
 from apps.scoring.upkeep import scores_are_stale
 
 OFFICERS = (Role.CONTROLLER, Role.HEAD)
@@ -44,6 +45,20 @@ def _remember(request: Request, listed: list[tuple[int, int]]) -> None:
     request.session["queue_url"] = request.get_full_path()
 
 
+def _awaiting_review(request: Request) -> QuerySet[Screening]:
+    """Until an officer refers or dismisses the firm, or an approved plan lists it."""
+    return restrict(Screening.objects.filter(awaits_review=True), request.user).select_related(
+        "taxpayer"
+    )
+
+
+@allow(*SEE_TAXPAYERS)
+def reviews(request: Request) -> HttpResponse:
+    rows = listing(request, _awaiting_review(request), {"received": "pk"}, "-received")
+    _remember(request, [(own.taxpayer_id, own.fiscal_year) for own in rows.rows])
+    return render(request, "casework/reviews.html", {"rows": rows})
+
+
 @allow(*SEE_TAXPAYERS)
 def flagged(request: Request) -> HttpResponse:
     model_set = ModelSet.active()
@@ -57,8 +72,7 @@ def flagged(request: Request) -> HttpResponse:
     planned = dict(live.values_list("taxpayer", "years"))
     unlisted = form.found[~np.isin(form.found, firms)][:OTHER_MATCHES].tolist()
     others = Taxpayer.objects.filter(pk__in=unlisted).select_related("office")
-    reviews = awaiting_review(request.user)
-    newest_reviews = reviews.select_related("taxpayer").order_by("-received_at")[:REVIEWS_SHOWN]
+    waiting = _awaiting_review(request).order_by("-pk")
     _remember(request, [(score.taxpayer_id, score.fiscal_year) for score in rows.rows])
     context = {
         "form": form,
@@ -72,8 +86,8 @@ def flagged(request: Request) -> HttpResponse:
             for score in rows.rows
         ],
         "others": others,
-        "reviews": [] if request.GET else newest_reviews,
-        "review_count": reviews.count,
+        "reviews": [] if request.GET else waiting[:REVIEWS_SHOWN],
+        "review_count": waiting.count,
         "model_set": model_set,
         "stale": scores_are_stale(),
         "filtered": any(request.GET.get(name) for name in form.fields),

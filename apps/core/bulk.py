@@ -1,6 +1,7 @@
 """Moves many rows between the database and Arrow tables, without a model instance for each."""
 
 import io
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -15,6 +16,9 @@ from django.db.models import Model, QuerySet
 TRANSACTION_ROWS = 4_000
 PAUSE_SECONDS = 0.01
 FETCH_ROWS = 20_000
+# The sqlite3 module gives up the interpreter at every row. Two threads doing so at once spend
+# most of their time handing it back and forth.
+_ROW_BY_ROW = threading.Lock()
 
 
 def read(queryset: QuerySet[Any, Any], **columns: pa.DataType) -> pa.Table:
@@ -33,10 +37,12 @@ def fetch(sql: str, parameters: Sequence[Any], schema: pa.Schema) -> pa.Table:
     row_type = pa.struct(schema)
     with connection.cursor() as cursor:
         cursor.execute(sql, parameters)
-        batches = [
-            pa.RecordBatch.from_struct_array(pa.array(rows, row_type))
-            for rows in iter(lambda: cursor.fetchmany(FETCH_ROWS), [])
-        ]
+        batches = []
+        while True:
+            with _ROW_BY_ROW:
+                if not (rows := cursor.fetchmany(FETCH_ROWS)):
+                    break
+                batches.append(pa.RecordBatch.from_struct_array(pa.array(rows, row_type)))
     return pa.Table.from_batches(batches, schema)
 
 
@@ -113,7 +119,10 @@ def prepare_insert(model: type[Model], table: pa.Table) -> Callable[[], None]:
                 cursor.copy_expert(f"COPY {target} FROM STDIN (FORMAT csv)", buffer)
             else:
                 marks = ", ".join("?" * table.num_columns)
-                connection.connection.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)
+                with _ROW_BY_ROW:
+                    connection.connection.executemany(
+                        f"INSERT INTO {target} VALUES ({marks})", rows
+                    )
 
     return write
 

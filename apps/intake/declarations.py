@@ -16,10 +16,11 @@ from apps.intake.load import Load
 from apps.register import reader
 from apps.register.versions import Verdict, Version, judge
 from veritas_ml.accounts import ACCOUNTS
-from veritas_ml.arrays import Array, run_starts
+from veritas_ml.arrays import Array, matches, run_starts
 from veritas_ml.records import firm_year
 
 REJECTED = -1
+YEARS_AT_ONCE = 30_000
 NO_FIGURES = "has no account or indicator"
 NO_SEGMENT = "is empty, and the register has no segment for this taxpayer"
 TAKEN = "is already stored with other figures; give the amendment a higher number"
@@ -69,7 +70,7 @@ def has_figures(rows: pa.Table) -> Array:
 def _in_arrival_order(
     stored: pa.Table, keys: Array, wanted: Array
 ) -> dict[int, list[tuple[int, Version]]]:
-    rows = np.flatnonzero(np.isin(keys, wanted))
+    rows = matches(keys, np.unique(wanted))[1]
     groups: dict[int, list[tuple[int, Version]]] = defaultdict(list)
     if len(rows):
         rows = rows[np.argsort(numbers(stored["id"])[rows])]
@@ -90,20 +91,19 @@ def judge_rows(
     verdict[order] = Verdict.NEW
     starts = run_starts(keys[order])
     contested = order[~(starts & np.roll(starts, -1)) | np.isin(keys[order], stored_keys)]
-    if not len(contested):
-        return Verdicts(verdict, repeats)
-    groups = _in_arrival_order(stored, stored_keys, keys[contested])
-    part = rows.take(contested)
-    incoming = reader.versions_of(part, figures_of(part))
-    for row, key, version in zip(
-        contested.tolist(), keys[contested].tolist(), incoming, strict=True
+    firsts = np.flatnonzero(run_starts(keys[contested]))
+    for block in (
+        np.split(contested, firsts[YEARS_AT_ONCE::YEARS_AT_ONCE]) if len(contested) else ()
     ):
-        group = groups[key]
-        verdict[row], twin = judge([each for _, each in group], version)
-        if verdict[row] == Verdict.UNCHANGED:
-            repeats[row] = group[twin][0]
-        elif verdict[row] != Verdict.CONFLICT:
-            group.append((-1 - row, version))
+        groups, part = _in_arrival_order(stored, stored_keys, keys[block]), rows.take(block)
+        incoming = reader.versions_of(part, figures_of(part))
+        for row, key, version in zip(block.tolist(), keys[block].tolist(), incoming, strict=True):
+            group = groups[key]
+            verdict[row], twin = own = judge([each for _, each in group], version)
+            if own[0] == Verdict.UNCHANGED:
+                repeats[row] = group[twin][0]
+            elif own[0] != Verdict.CONFLICT:
+                group.append((-1 - row, version))
     return Verdicts(verdict, repeats)
 
 

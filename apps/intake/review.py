@@ -65,14 +65,17 @@ def _check_halves(
     rows: pa.Table, origin: Array, known: Known, stored: pa.Table, given: set[str], faults: Faults
 ) -> None:
     """An income statement loaded after its balance sheet would replace it, not join it."""
-    current = stored.filter(reader.is_current(stored))
+    current = reader.is_current(stored)
     ours = given & set(ACCOUNTS)
-    held = np.column_stack([filled(current[name]) for name in ACCOUNTS])
+    held = np.column_stack([filled(stored[name])[current] for name in ACCOUNTS])
     shared = held[:, [name in ours for name in ACCOUNTS]].sum(axis=1)
     other_half = 2 * shared < np.minimum(held.sum(axis=1), len(given))
     keys = firm_year(known.id[known.of_row], numbers(rows["fiscal_year"]))
     faults.add(
-        origin[np.isin(keys, reader.keys_of(current)[other_half]) & ~(floats(rows["version"]) > 1)],
+        origin[
+            np.isin(keys, reader.keys_of(stored)[current][other_half])
+            & ~(floats(rows["version"]) > 1)
+        ],
         "",
         "has other accounts than the stored declaration, and would empty those; import both files "
         "together so that they join, or give it a higher version",

@@ -80,10 +80,13 @@ def ignored_details(
     repeated = np.flatnonzero((verdicts.verdict == Verdict.UNCHANGED) & (verdicts.repeats > 0))
     if not len(repeated):
         return []
-    own = rows.take(repeated)
-    twin = stored.take(pc.index_in(verdicts.repeats[repeated], stored["id"].combine_chunks()))
+    details = ["segment", "activity_code", "sector"]
+    own = rows.select([*details, "office"]).take(repeated)
+    twin = stored.select(details).take(
+        pc.index_in(verdicts.repeats[repeated], stored["id"].combine_chunks())
+    )
     differs = np.zeros(len(own), dtype=bool)
-    for name in ("segment", "activity_code", "sector"):
+    for name in details:
         differs |= filled(own[name]) & (texts(own[name]) != texts(twin[name]))
     differs |= filled(own["office"]) & (known.details["office"][known.of_row[repeated]] == "")
     if not differs.any():
@@ -99,23 +102,19 @@ def ignored_details(
 
 def surprises(rows: pa.Table, known: Known, verdicts: Verdicts, stored: pa.Table) -> list[str]:
     """Rows that may not do what their sender expects."""
-    current = stored.filter(reader.is_current(stored))
+    current, stored_keys = reader.is_current(stored), reader.keys_of(stored)
     repeated = verdicts.repeats[(verdicts.verdict == Verdict.UNCHANGED) & (verdicts.repeats > 0)]
     amending = np.flatnonzero(verdicts.verdict == Verdict.AMENDED)
     keys = firm_year(known.id[known.of_row], numbers(rows["fiscal_year"]))[amending]
-    new, old = (
-        rows.take(amending),
-        current.take(pc.index_in(keys, pa.array(reader.keys_of(current)))),
-    )
+    amended = pc.index_in(keys, pa.array(np.where(current, stored_keys, 0)))
+    new, old = rows.take(amending), stored.take(amended)
     earlier = (floats(new["version"]) < floats(old["number"])) | (
         ~filled(new["version"]) & (days(new["filed_on"]) < days(old["filed_on"]))
     )
     emptied = np.logical_or.reduce([filled(old[name]) & ~filled(new[name]) for name in ACCOUNTS])
     # A file with every version of a year, the current one too, surprises nobody.
-    is_repeated, stored_keys = np.isin(numbers(stored["id"]), repeated), reader.keys_of(stored)
-    outdated = is_repeated & ~np.isin(
-        stored_keys, stored_keys[is_repeated & reader.is_current(stored)]
-    )
+    is_repeated = np.isin(numbers(stored["id"]), repeated)
+    outdated = is_repeated & ~np.isin(stored_keys, stored_keys[is_repeated & current])
     counts = {
         "Rows that repeat a version which has since been amended: {:,}. The amendment stands; to "
         "go back, give the row a later filed_on or version.": outdated,

@@ -8,11 +8,17 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection
+from threadpoolctl import threadpool_limits
 
 from apps.core.errors import Refusal
 from apps.jobs import queue
 from apps.jobs.models import Job
 from apps.jobs.runner import Run, Superseded, claim, execute
+
+
+def one_blas_thread() -> Any:
+    """Parts run side by side instead. Sums then add up in one order, on any number of cores."""
+    return threadpool_limits(1, user_api="blas")
 
 
 def _work_through(run: Run) -> None:

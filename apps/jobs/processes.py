@@ -54,9 +54,10 @@ def _start(arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
     )
 
 
-def check_port(port: int) -> None:
+def check_port(port: int, host: str = HOST) -> None:
+    """The web server itself would quietly share a port with another install."""
     try:
-        socket.create_server((HOST, port)).close()
+        socket.create_server((host, port), family=socket.getaddrinfo(host, port)[0][0]).close()
     except OSError as error:
         raise Refusal(
             f"Port {port} is not free ({os.strerror(error.errno or 0)}). Choose another with "

@@ -9,13 +9,12 @@ import numpy as np
 from apps.core import files
 from apps.core.errors import Refusal
 from apps.core.models import Policy
-from apps.jobs.parts import run_parts
+from apps.jobs.parts import one_blas_thread, run_parts
 from apps.jobs.runner import Run
 from apps.lab.from_file import from_file
 from apps.lab.from_register import from_register
 from apps.lab.models import Experiment
 from apps.lab.questions import QUESTIONS, RULES
-from apps.scoring.training import one_blas_thread
 from veritas_ml import metrics
 from veritas_ml.comparison import Labelled, cross_validate
 from veritas_ml.elimination import eliminate

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pyarrow.compute as pc
 
 from apps.core.columns import filled, floats, numbers, texts
@@ -121,10 +122,9 @@ def from_file(
         values = texts(sheet.columns[at].text)
         if at in numeric:
             features.append((sheet.headers[at], numeric[at]))
-        elif len(categories := sorted(set(values.tolist()) - {""})) <= min(
-            MOST_CATEGORIES, len(sheet) / 2
-        ):
-            features += [(f"{sheet.headers[at]}: {own}", values == own) for own in categories]
+        elif len(set(values.tolist())) <= min(MOST_CATEGORIES, len(sheet) / 2):
+            flags = pd.get_dummies(pd.Series(values).mask(values == ""), sheet.headers[at], ": ")
+            features += flags.items()
         else:
             continue
         used.add(at)

@@ -16,6 +16,7 @@ from apps.scoring import reasons
 from apps.scoring.models import Screening
 from apps.scoring.sheet_rows import score_columns
 from veritas_ml.records import Register
+from veritas_ml.sectors import is_covered
 from veritas_ml.timeline import current_rows
 
 
@@ -32,6 +33,10 @@ class Filed:
     action: str = ""
     reasons: list[str] = field(default_factory=list)
 
+    @property
+    def is_current(self) -> bool:
+        return self.firm.in_order(self.declaration["fiscal_year"])[-1] is self.declaration
+
 
 def _action(score: Row, policy: Policy) -> str:
     if score["above_threshold"] >= policy.review_cut_off:
@@ -39,6 +44,15 @@ def _action(score: Row, policy: Policy) -> str:
     cut_off = policy.nudge_cut_off
     nudged = score["flagged"] if cut_off is None else score["chance"] >= cut_off
     return (Screening.Action.NUDGE if nudged else Screening.Action.ACCEPT).value
+
+
+def _was_covered(firm: Firm, policy: Policy) -> bool:
+    """A trader that files as a bank would escape scoring, so an officer must look."""
+    return bool(
+        firm.is_known
+        and firm.stored
+        and is_covered(firm.stored["activity_code"], policy.uncovered_codes)
+    )
 
 
 def _register(filed: Iterable[Filed], policy: Policy) -> Register:
@@ -70,3 +84,5 @@ def assess(filed: dict[int, Filed], terms: Terms, *, explained: bool) -> None:
         if own.is_scored:
             own.action = _action(score, terms.policy)
             own.reasons = reasons.sentences(explanations[at]) if explained else []
+        elif not rows.covered[at] and _was_covered(own.firm, terms.policy):
+            own.action = Screening.Action.REVIEW.value

@@ -31,7 +31,11 @@ def _body(own: Filed, terms: Terms, explained: bool) -> Row:
     }
     if terms.key.limited:
         return body
-    body |= {"tin": own.firm.tin, "fiscal_year": own.declaration["fiscal_year"]}
+    body |= {
+        "tin": own.firm.tin,
+        "fiscal_year": own.declaration["fiscal_year"],
+        "superseded": not own.is_current,
+    }
     score = own.score | {"model_set": terms.model_set}
     body |= public_values(score, terms.policy.currency, scored=own.is_scored)
     return body | {"reasons": own.reasons} if explained else body

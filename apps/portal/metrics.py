@@ -8,7 +8,13 @@ from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
-from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram, generate_latest
+from prometheus_client import (
+    CONTENT_TYPE_LATEST,
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    generate_latest,
+)
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
@@ -24,6 +30,9 @@ _REQUESTS = Histogram(
     ["endpoint", "status"],
     buckets=(0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5),
     registry=None,
+)
+FILINGS = Counter(
+    "veritas_filings", "Filings, in batches too.", ["status", "action"], registry=None
 )
 
 
@@ -79,4 +88,5 @@ def metrics(request: HttpRequest) -> HttpResponse:
         MultiProcessCollector(registry)
     else:
         registry.register(_REQUESTS)
+        registry.register(FILINGS)
     return HttpResponse(generate_latest(registry), CONTENT_TYPE_LATEST)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -46,7 +47,8 @@ class Refused(Exception):
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(members := dict(pairs)) < len(pairs):
-        raise ValueError("a field is given twice")
+        repeated = Counter(name for name, _ in pairs).most_common(1)[0][0]
+        raise exceptions.ParseError(f"The field {repeated[:200]!a} is given twice.")
     return members
 
 
@@ -85,6 +87,8 @@ def _plain(name: str, value: Any) -> str | None:
         raise Invalid(f"must be valid text of at most {LONGEST_CELL:,} characters")
     if name in TEXTS:
         return TEXTS[name](value)
+    if not isinstance(value, Number) and codes.SHORTENED.fullmatch(value):
+        raise Invalid("was shortened by a spreadsheet, which lost digits")
     if name in ("fiscal_year", "version"):
         value = value.removesuffix(".0")
     return value if isinstance(value, Number) else words.plain(value)

@@ -76,9 +76,13 @@ def _store_new(filed: Sequence[Filed], terms: Terms) -> None:
     screenings, scores = [], []
     for own, pk in zip(filed, insert(Declaration, records), strict=True):
         screenings.append(_screening(own, pk, _follows(own), terms))
-        if own.is_scored and own.firm.in_order(own.score["fiscal_year"])[-1] is own.declaration:
+        if own.is_scored and own.is_current:
             keys = {"sheet_id": terms.sheet, "taxpayer_id": own.firm.id, "declaration_id": pk}
             scores.append(own.score | keys | ({} if own.score["size"] > 0 else {"size": None}))
+    for row in screenings:
+        if row["awaits_review"] and row["follows"]:  # it takes the place of an earlier version's
+            year = {name: row[name] for name in ("taxpayer_id", "fiscal_year", "awaits_review")}
+            Screening.objects.filter(**year).update(awaits_review=False)
     insert(Screening, screenings)
     insert(Score, scores, replacing=("sheet_id", "taxpayer_id", "fiscal_year"))
     # The firm's next year, and any sheet that is being built, have not seen this filing.

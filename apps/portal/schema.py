@@ -64,6 +64,7 @@ _ANSWERED = {
     "action": {"type": "string", "enum": Screening.Action.values},
     "tin": {"type": "string"},
     "fiscal_year": {"type": "integer"},
+    "superseded": {"type": "boolean", "description": "A later version of this year is on file."},
     **{name: _score(field) for name, field in exports.SCORE_COLUMNS.items()},
     "reasons": {"type": "array", "items": {"type": "string"}},
 }
@@ -109,7 +110,9 @@ SINGLE = _SHARED | {
     "responses": {
         200: OpenApiResponse(_ANSWER, "The same declaration again: the same receipt."),
         201: OpenApiResponse(_ANSWER, "Stored and scored."),
-        202: OpenApiResponse(_ANSWER, "Stored, but no active model covers it."),
+        202: OpenApiResponse(
+            _ANSWER, "Stored, but no active model covers it. Its scores are null."
+        ),
         409: OpenApiResponse(_ERRORS, "That version is already stored with other figures."),
         **_REFUSALS,
     },

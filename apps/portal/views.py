@@ -4,6 +4,9 @@ import time
 from typing import Any
 
 from django.db import InterfaceError, OperationalError, connection
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.utils import extend_schema
 from rest_framework import exceptions, status
 from rest_framework.authentication import BaseAuthentication
@@ -62,8 +65,11 @@ class FilingView(APIView):
         )
 
     def answers(self, filings: list[Any]) -> list[Answer]:
-        explained = self.request.query_params.get("reasons", "").lower() in ("true", "1")
-        return file_declarations(filings, self.request.auth, explained=explained)
+        explained = self.request.query_params.get("reasons", "").lower() in ("true", "1", "yes")
+        answers = file_declarations(filings, self.request.auth, explained=explained)
+        for code, body in answers:
+            metrics.FILINGS.labels(code, body["action"] if status.is_success(code) else "").inc()
+        return answers
 
 
 class Single(FilingView):
@@ -86,3 +92,11 @@ class Several(FilingView):
                 for code, body in self.answers(filings)
             ]
         )
+
+
+@csrf_exempt
+def with_slash(request: HttpRequest) -> HttpResponse:
+    """Clients follow Django's usual 301 with a GET."""
+    return redirect(
+        request.get_full_path(force_append_slash=True), permanent=True, preserve_request=True
+    )

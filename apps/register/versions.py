@@ -39,8 +39,7 @@ def in_order(arrivals: Sequence[Version]) -> list[tuple[int, int]]:
 
 def is_later(stored: Sequence[Version], incoming: Version) -> bool:
     """Whether a row says of itself that it comes after every stored version."""
-    current = in_order(stored)[-1][1]
-    if incoming.number is not None and incoming.number != current:
+    if incoming.number is not None and incoming.number != (current := in_order(stored)[-1][1]):
         return incoming.number > current
     dates = [version.filed for version in stored if version.filed is not None]
     return incoming.filed is not None and bool(dates) and incoming.filed > max(dates)
@@ -57,5 +56,5 @@ def judge(stored: Sequence[Version], incoming: Version) -> tuple[Verdict, int]:
             repeated = [at for at in twins if at in same]
             return (Verdict.UNCHANGED, repeated[-1]) if repeated else (Verdict.CONFLICT, -1)
     if same and not is_later(stored, incoming):
-        return Verdict.UNCHANGED, same[-1]
+        return Verdict.UNCHANGED, max(same, key=lambda at: (stored[at].filed == incoming.filed, at))
     return Verdict.AMENDED, -1

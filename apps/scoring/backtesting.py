@@ -6,11 +6,11 @@ from typing import Any
 from apps.core import files
 from apps.core.errors import Refusal
 from apps.core.models import Policy
-from apps.jobs.parts import run_parts
+from apps.jobs.parts import one_blas_thread, run_parts
 from apps.jobs.runner import Run
 from apps.scoring.history import entered_prices, read_history
 from apps.scoring.models import Backtest, ModelSet
-from apps.scoring.training import one_blas_thread, options_of
+from apps.scoring.training import options_of
 from veritas_ml import backtest as ml
 from veritas_ml.metrics import CURVE_GRID
 from veritas_ml.replay import summarise

@@ -5,6 +5,7 @@ snapshot of the columns, and a reader adds the few scores that have been written
 """
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -25,7 +26,7 @@ from veritas_ml.selection import tickets_of
 MOST_RECENT = 10_000  # scores since the snapshot, before it is taken again
 FIGURES = ("chance", "amount", "dual_chance", "revenue_at_risk", "size", "anomaly")
 _SCORES = {
-    **dict.fromkeys(("id", "taxpayer_id"), pa.int64()),
+    "taxpayer_id": pa.int64(),
     "fiscal_year": pa.int16(),
     **dict.fromkeys(("segment", "sector"), pa.string()),
     **dict.fromkeys(FIGURES, pa.float64()),
@@ -67,39 +68,51 @@ def _in_order(scores: pa.Table, firms: pa.Table) -> Ledger:
     return Ledger(scores.combine_chunks(), firms.sort_by("tin").combine_chunks())
 
 
-def _read(scores: QuerySet[Score], firms: QuerySet[Taxpayer]) -> tuple[pa.Table, pa.Table]:
-    table = bulk.read(scores, **_SCORES)
-    for name in ("segment", "sector"):
-        table = table.set_column(
-            table.column_names.index(name), name, whole(table[name]).dictionary_encode()
-        )
-    owners = bulk.read(firms, **_FIRMS)
-    return table, owners.append_column("ticket", pa.array(tickets_of(owners["tin"].to_pylist())))
+def put_table(key: str, table: pa.Table) -> None:
+    packed, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="lz4")
+    with pa.ipc.new_stream(packed, table.schema, options=options) as writer:
+        writer.write_table(table)
+    files.put(key, pa.BufferReader(packed.getvalue()))
 
 
-def take_snapshot(sheet: Sheet) -> str:
-    """Store the sheet's columns, and return their key. Only the scoring job does this."""
-    ledger = _in_order(*_read(Score.objects.filter(sheet=sheet), Taxpayer.objects.all()))
-    key = f"sheet/{sheet.pk}/{secrets.token_hex(4)}/{pc.max(ledger.scores['id']).as_py() or 0}"
-    for name, table in vars(ledger).items():
-        packed, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="lz4")
-        with pa.ipc.new_stream(packed, table.schema, options=options) as writer:
-            writer.write_table(table)
-        files.put(f"{key}/{name}", pa.BufferReader(packed.getvalue()))
+def get_table(key: str) -> pa.Table:
+    return pa.ipc.open_stream(files.get(key)).read_all()
+
+
+def columns_of(scores: pa.Table) -> pa.Table:
+    """What a ledger keeps of some scores."""
+    columns = {name: whole(scores[name].cast(kind)) for name, kind in _SCORES.items()}
+    return pa.table(
+        columns | {name: columns[name].dictionary_encode() for name in ("segment", "sector")}
+    )
+
+
+def _read_firms(firms: QuerySet[Taxpayer]) -> pa.Table:
+    table = bulk.read(firms, **_FIRMS)
+    return table.append_column("ticket", pa.array(tickets_of(table["tin"].to_pylist())))
+
+
+def take_snapshot(sheet: Sheet, parts: Sequence[pa.Table] = ()) -> str:
+    """Store a sheet's columns, and return their key. A new sheet's `parts` save reading it back."""
+    last = Score.objects.aggregate(last=Max("pk"))["last"] or 0
+    parts = parts or [columns_of(bulk.read(Score.objects.filter(sheet=sheet), **_SCORES))]
+    key = f"sheet/{sheet.pk}/{secrets.token_hex(4)}/{last}"
+    for name, table in vars(
+        _in_order(pa.concat_tables(parts), _read_firms(Taxpayer.objects.all()))
+    ).items():
+        put_table(f"{key}/{name}", table)
     return key
 
 
 def recent_scores(sheet: Sheet) -> QuerySet[Score]:
-    # Any other sheet's are few, and naming the sheet would have the database walk all of its rows.
+    # The sum keeps the database to the primary key; by the sheet's index it would walk every row.
     last = int(sheet.snapshot.rpartition("/")[2])
     return Score.objects.filter(pk__gt=last).alias(own=F("sheet") + 0).filter(own=sheet.pk)
 
 
 @lru_cache(maxsize=1)
 def _snapshot(key: str) -> Ledger:
-    return Ledger(
-        *(pa.ipc.open_stream(files.get(f"{key}/{name}")).read_all() for name in ("scores", "firms"))
-    )
+    return Ledger(*(get_table(f"{key}/{name}") for name in ("scores", "firms")))
 
 
 @lru_cache(maxsize=1)
@@ -107,7 +120,8 @@ def _up_to_date(sheet: Sheet, key: str, **stamp: Any) -> Ledger:
     before, recent = _snapshot(key), recent_scores(sheet)
     if not stamp["count"]:
         return before
-    scores, firms = _read(recent, Taxpayer.objects.filter(pk__in=recent.values("taxpayer")))
+    scores = columns_of(bulk.read(recent, **_SCORES))
+    firms = _read_firms(Taxpayer.objects.filter(pk__in=recent.values("taxpayer")))
     others = before.firms.filter(~before.of_firms(whole(firms["id"])))
     return _in_order(pa.concat_tables([before.scores, scores]), pa.concat_tables([others, firms]))
 

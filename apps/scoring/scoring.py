@@ -14,11 +14,18 @@ from apps.core import bulk, events, files
 from apps.core.columns import numbers
 from apps.core.deleting import delete_in_turns
 from apps.core.models import Policy
-from apps.jobs.parts import run_parts
+from apps.jobs.parts import one_blas_thread, run_parts
 from apps.jobs.runner import Run
 from apps.register import reader
 from apps.register.models import Audit, Change, Declaration, Taxpayer, TaxpayerEdit
-from apps.scoring.ledger import MOST_RECENT, recent_scores, take_snapshot
+from apps.scoring.ledger import (
+    MOST_RECENT,
+    columns_of,
+    get_table,
+    put_table,
+    recent_scores,
+    take_snapshot,
+)
 from apps.scoring.loading import active_set, models_of
 from apps.scoring.models import ModelSet, Score, Sheet
 from apps.scoring.sheet_rows import score_columns, score_table
@@ -45,7 +52,9 @@ def _scored(sheet: Sheet, policy: Policy, **firms: Any) -> tuple[pa.Table, dict[
 
 def score_part(run: Run, sheet: int, first: int, last: int) -> None:
     firms = {"taxpayer_id__gte": first, "taxpayer_id__lte": last}
-    table, run.result = _scored(Sheet.objects.get(pk=sheet), Policy.current(), **firms)
+    table, counts = _scored(Sheet.objects.get(pk=sheet), Policy.current(), **firms)
+    put_table(key := run.scratch_key("scores"), columns_of(table))
+    run.result.update(counts=counts, key=key)
     if run.job.attempt > 1:
         delete_in_turns(Score.objects.filter(sheet=sheet, **firms))
     for done in bulk.insert_in_turns(Score, table):
@@ -101,9 +110,11 @@ def _build_sheet(run: Run, model_set: ModelSet, changes: list[Change], *, promot
         if len(own)
     ]
     totals: Counter[str] = Counter(scored=0, not_covered=0, no_model=0)
-    for counts in run_parts(run, "score_part", parts, "Scoring the register", (0.05, 0.98)):
-        totals.update(counts)
-    snapshot = take_snapshot(sheet)
+    with one_blas_thread():
+        results = run_parts(run, "score_part", parts, "Scoring the register", (0.05, 0.95))
+    for result in results:
+        totals.update(result["counts"])
+    snapshot = take_snapshot(sheet, [get_table(result["key"]) for result in results])
     with run.publishing():
         now = timezone.now()
         Sheet.objects.live().update(state=Sheet.State.RETIRED, changed_at=now)

@@ -6,12 +6,11 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from apps.core import events, files
 from apps.core.errors import Refusal
 from apps.core.models import Policy
-from apps.jobs.parts import run_parts
+from apps.jobs.parts import one_blas_thread, run_parts
 from apps.jobs.runner import Run
 from apps.scoring.history import History, entered_prices, read_history
 from apps.scoring.models import ModelSet, Sheet
@@ -34,11 +33,6 @@ LEFT_OUT = {
     ),
     "not_covered": "are of activities that the models do not cover",
 }
-
-
-def one_blas_thread() -> Any:
-    """Sums then add up in one order, so a seed gives the same model on any number of cores."""
-    return threadpool_limits(1, user_api="blas")
 
 
 def options_of(given: dict[str, Any]) -> TrainingOptions:

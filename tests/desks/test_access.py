@@ -12,11 +12,11 @@ from apps.register.models import Taxpayer
 from tests.kit import PASSWORD, logged_in, person, rows_of
 from tests.pages import OFFICE, approved, drafted, furnish, patterns
 
-OPEN = {"login", "healthz", "api-schema", "api-docs"}
+OPEN = {"login", "healthz", "api-schema", "api-docs", "api-slash"}
 WITH_A_SECRET = {"api-score", "api-batch", "metrics"}
 ALLOWED = {
     "controller head director analyst administrator": "home logout password",
-    "controller head director analyst": "flagged firm",
+    "controller head director analyst": "flagged reviews firm",
     "controller head": "act-on-firm open-case record-outcome",
     "controller": "my-cases",
     "head director analyst": "plans plan plan-csv plan-xlsx",

@@ -80,11 +80,11 @@ def test_a_promoted_model_and_new_cut_offs_apply_at_once(trained):
     assert actions == ["accept", "nudge", "review"]
     coast, north = logged_in("controller", "Coast"), logged_in("controller", "North")
     assert [own.taxpayer.tin for own in coast.get("/declarations/").context["reviews"]] == ["t2"]
-    assert "Firm 2" not in north.get("/declarations/?show=review").text
+    assert "Firm 2" not in north.get("/declarations/reviews/").text
     firm = f"/declarations/firm/{Taxpayer.objects.get(tin='t2').pk}/"
     assert "Sent for review" in coast.get(firm).text
     coast.post(f"{firm}act/", {"action": "referral", "reason": "Agreed"})
-    assert not coast.get("/declarations/?show=review").context["rows"].count
+    assert not coast.get("/declarations/reviews/").context["rows"].count
     veritas("train", "--promote", "--seed", 3)
     answer = portal.send(FILING, "/api/v1/score/?reasons=true").json()
     assert answer["model_set"] == 2
@@ -283,3 +283,19 @@ def test_filings_leave_the_register_as_files_of_them_would(db, database):
             mapping='decimal = "."',
         )
     assert register() == through_the_portal
+
+
+def test_a_trader_that_files_as_a_bank_is_sent_for_review(trained):
+    portal = Portal()
+    portal.file(activity_code="4711")
+    answer = portal.file(activity_code="6419", version=2)
+    assert (answer.status_code, answer.json()["action"]) == (202, "review")
+    assert logged_in("head").get("/declarations/reviews/").context["rows"].count == 1
+
+
+def test_a_retry_of_an_amended_filing_gets_its_own_receipt_and_is_told(db):
+    portal = Portal()
+    sent = [{"cash": cash, "filed_on": f"2020-03-0{day}"} for day, cash in enumerate([1, 2, 1], 1)]
+    first, *_ = (portal.file(**own).json() for own in sent)
+    assert portal.file(**sent[0]).json() == first | {"superseded": True}
+    assert portal.send(FILING, "/api/v1/score").status_code == 308

@@ -3,11 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from veritas_ml.arrays import Array
 from veritas_ml.learners.sampled import OnScaled
 from veritas_ml.storage import storable
 
 CLASS_HEAD, REVENUE_HEAD = 0, 1
+NETWORK, NETWORK_REVENUE = "network", "network revenue"  # their names in a model set
 
 
 def forward(
@@ -33,6 +36,10 @@ class Head(OnScaled):
 
     layers: list[tuple[Array, Array]]
     column: int
+
+    def both(self, matrix: Array) -> Array:
+        """The margins of this head and its fellow, for the price of one."""
+        return forward(self.layers, self.scaler.scale(matrix).astype(np.float64))
 
     def scaled_margin(self, scaled: Array) -> Array:
         return forward(self.layers, scaled)[:, self.column]

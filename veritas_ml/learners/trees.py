@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import xgboost
 
 BINS = 64
+FEW_ROWS = 100  # more are explained on every core
 BOOSTING_ROUNDS = (50, 100, 200, 400)
 
 
@@ -32,7 +33,7 @@ class Trees(Explained):
     def booster(self) -> "xgboost.Booster":
         import xgboost
 
-        return xgboost.Booster(model_file=bytearray(self.ubjson))
+        return xgboost.Booster({"nthread": 1}, model_file=bytearray(self.ubjson))
 
     @cached_property
     def _flat(self) -> FlatTrees:
@@ -49,7 +50,11 @@ class Trees(Explained):
     def contributions(self, matrix: Array) -> Array:
         import xgboost
 
-        values = self.booster.predict(xgboost.DMatrix(matrix), pred_contribs=True)
+        booster = self.booster
+        if len(matrix) > FEW_ROWS:
+            (booster := booster.copy()).set_param("nthread", 0)
+        data = xgboost.DMatrix(matrix, nthread=1)
+        values = booster.predict(data, pred_contribs=True, validate_features=False)
         return np.asarray(values, dtype=np.float64)
 
 

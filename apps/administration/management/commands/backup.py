@@ -16,7 +16,7 @@ class Command(commands.Command):
         parser.add_argument("--out", type=Path, required=True, metavar="FILE")
 
     def run(self, **options: Any) -> None:
-        from apps.administration.archive import back_up
+        from apps.administration.archive import back_up, held_data
         from apps.core.tables import replacing
 
         path = options["out"]
@@ -24,6 +24,8 @@ class Command(commands.Command):
             raise Refusal(f"{path} must name a file, in a folder that exists.")
         if path.exists() and path.resolve().parent == settings.HOME and not is_zipfile(path):
             raise Refusal(f"{path} is one of this install's own files. Choose another name.")
+        if not held_data():
+            raise Refusal("There is nothing to back up here. Check VERITAS_HOME and DATABASE_URL.")
         events.record(None, "back up", path.name)
         with replacing(path) as stream:
             rows = back_up(stream)

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import connection
 
 from apps.core import commands
-from apps.jobs.processes import HOST, end_with_supervisor
+from apps.jobs.processes import HOST, check_port, end_with_supervisor
 
 
 class Command(commands.Command):
@@ -28,6 +28,7 @@ class Command(commands.Command):
         from granian.log import LogLevels
 
         end_with_supervisor()
+        check_port(options["port"], options["host"])
         connection.close()
         # Requests are the unit of parallel work here; spinning thread pools would slow each one.
         os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
