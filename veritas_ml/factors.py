@@ -15,6 +15,7 @@ from veritas_ml.scaling import Scaler
 MOST_ROWS, SMALL = 2_000, 300
 SIGNIFICANCE = 0.05
 HIGH, LOW = 1.5, 0.75  # times an equal share
+MOST = 75  # per cent, which is high among any number of factors
 
 
 def _shares(values: Array, sources: Array, width: int) -> Array:
@@ -75,7 +76,11 @@ def study_factors(table: Labelled, seed: int) -> dict[str, Any]:
             {
                 "name": table.names[at],
                 "importance": float(shares[0, at]),
-                "tier": "high" if relative >= HIGH else "medium" if relative >= LOW else "low",
+                "tier": "high"
+                if relative >= HIGH or shares[0, at] > MOST
+                else "medium"
+                if relative >= LOW
+                else "low",
                 "low": min(low, float(shares[0, at])),
                 "high": max(high, float(shares[0, at])),
                 "connection_weight": float(by_weight[at]),

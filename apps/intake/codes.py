@@ -51,7 +51,17 @@ def _code(text: str) -> str | None:
 def activity_code(text: str) -> str | None:
     """With its leading zero put back, where nothing else has that code."""
     code = _code(text)
-    return f"0{code}" if code in _LOST_ZERO and code not in _ALSO_A_GROUP else code
+    lost = code in _LOST_ZERO and code not in _ALSO_A_GROUP and code in words.plain(text)
+    return f"0{code}" if lost else code
+
+
+def has_dotted_classes(written: list[str]) -> bool:
+    return any(re.fullmatch(r"\d\d?[.,]\d\d", text) for text in written)
+
+
+def with_last_zero(text: str) -> str:
+    """A spreadsheet keeps the class 49.30 as the number 49.3."""
+    return f"{text}0" if re.fullmatch(r"\d\d?[.,]\d", text) else text
 
 
 def fixed_width_code(text: str, digits: int) -> str | None:

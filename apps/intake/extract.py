@@ -23,7 +23,7 @@ from veritas_ml.arrays import Array
 Terms = list[tuple[int, int]]  # a sign, and a position in the sheet
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 TOTAL = re.compile(
-    r"((grand|sub)[ -]?)?(total(s|es|e)?|totaux|sum|summe|somme|suma|gesamt|(ال)?مجموع|"
+    r"\b((grand|sub|sous)[ -]?)?(total(s|es|e)?|totaux|sum|summe|somme|suma|gesamt|(ال)?مجموع|"
     r"(ال)?[اإ]جمالي)\b",
     re.I,
 )
@@ -133,6 +133,22 @@ def _has_text(cells: Cells) -> Array:
     )
 
 
+def _is_header(sheet: Sheet, row: int, cells: dict[int, str]) -> bool:
+    """Whether a row repeats the header, as where two extracts were pasted together."""
+    names, found = (
+        list(map(fields.letters, sheet.headers)),
+        {at: fields.letters(cell) for at, cell in cells.items()},
+    )
+    if 2 * sum(name in names for name in found.values() if name) <= max(len(found), 2):
+        return False
+    if any(name != names[at] for at, name in found.items()):
+        raise Refusal(
+            f"{sheet.name}, row {sheet.row_numbers[row]}: it is a second header, with other "
+            "columns or in another order. Save the rows below it as a file of their own."
+        )
+    return True
+
+
 def _furniture(sheet: Sheet, terms: dict[str, Terms]) -> tuple[Array, list[int]]:
     """The rows that hold no record: blank rows, repeated headers, totals and notes at the foot."""
     tin = (
@@ -160,7 +176,8 @@ def _furniture(sheet: Sheet, terms: dict[str, Terms]) -> tuple[Array, list[int]]
         )
         at_foot = row > last_record >= 0
         if (
-            (first == sheet.headers[positions[0]] and len(positions) > 1)
+            _is_header(sheet, row, {at: part[at].text[index].as_py() for at in positions.tolist()})
+            or TOTAL.search(tin[row].as_py() or "")
             or (TOTAL.match(first) and (not dated or len(first.split()) == 1) and (keys or at_foot))
             or (at_foot and len(positions) == 1 and (" " in first or has_figures))
             or (at_foot and has_figures and not present[index, others].any())

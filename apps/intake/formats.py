@@ -57,7 +57,11 @@ class Formats:
                 f"({', '.join(column.currencies)}). Convert them to one."
             )
         marks = set(column.evidence) or {
-            mark for other in self.numerals.values() for mark in other.evidence
+            mark
+            for (name, _), other in self.numerals.items()
+            if name in fields.AMOUNTS
+            or key[0] not in fields.AMOUNTS  # 7.5 hours says nothing of money
+            for mark in other.evidence
         }
         if not self.mapping.decimal and len(marks) != 1 and len(column.ambiguous):
             row = int(column.ambiguous[0])
@@ -66,7 +70,7 @@ class Formats:
                 row,
                 column.text[row].as_py(),
                 "is ambiguous: its mark may be a decimal mark or may separate thousands. "
-                'Set decimal = "." or decimal = "," in the mapping, or with the lab’s --decimal.',
+                'Set decimal = "." or decimal = "," in the mapping.',
             )
         decimal = self.mapping.decimal or max(
             sorted(marks, reverse=True), key=lambda mark: column.evidence.get(mark, 0), default="."
@@ -104,6 +108,8 @@ class Formats:
 
     def _activity(self, key: tuple[str, int]) -> pa.Array:
         text, digits = self.used[key].text, self.mapping.activity_digits
+        if digits == 4 or (digits is None and codes.has_dotted_classes(words.distinct(text))):
+            text = words.rewrite(text, codes.with_last_zero)
         if digits is not None:
             return words.rewrite(text, partial(codes.fixed_width_code, digits=digits))
         written = words.distinct(text)

@@ -17,9 +17,9 @@ _CODES = (
     "AED|BHD|BRL|CAD|CHF|CNY|COP|DZD|EGP|ETB|EUR|GBP|GHS|GNF|IDR|INR|IQD|IRR|JOD|JPY|KES|KWD|LBP|LRD"
     "|LYD|MAD|MGA|MXN|NGN|OMR|PKR|QAR|RWF|SAR|TND|TRY|TZS|UGX|USD|VND|XAF|XCD|XOF|ZAR|F ?CFA|CFA"
 )
-_SIGNS = (
-    r"[A-Z]{0,3}\p{Sc}|L\.L\.?|kr\.?|zł|Kč|Rp\.?|Rs\.?|ل\.ل\.?|ر\.س\.?|د\.[إكأجتعمبل]\.?|ج\.م\.?"
-)
+# No K or M: 5 K€ is five thousand.
+_SIGNS = r"(?:US|CA?|AU?|NZ|HK|MX|COL|EC|GH|[ERSL])?\p{Sc}|"
+    (r"L\.L\.?|kr\.?|zł|Kč|Rp\.?|Rs\.?|ل\.ل\.?|ر\.س\.?|د\.[إكأجتعمبل]\.?|ج\.م\.?")
 _MARKS = str.maketrans({"−": "-", "–": "-", "’": "'", "٬": "'", "٪": "%"})
 ARABIC_POINT = "٫"
 # Cells that need no cleaning and can only be read with a decimal point.

@@ -1,6 +1,7 @@
 """Reads a query's result from another database."""
 
 import os
+from pathlib import Path
 
 import numpy as np
 import sqlalchemy
@@ -25,6 +26,8 @@ def _engine(variable: str) -> sqlalchemy.Engine:
     try:
         url = sqlalchemy.make_url(address)
         url = url.set(drivername=DRIVERS.get(url.drivername, url.drivername))
+        if url.get_backend_name() == "sqlite" and not Path(url.database or "").is_file():
+            raise Refusal(f"{variable} names a SQLite file that does not exist.")
         patience = {"connect_timeout": 10} if url.get_backend_name() == "postgresql" else {}
         return sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool, connect_args=patience)
     except (ArgumentError, ValueError):  # its message would quote the password

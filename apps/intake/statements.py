@@ -101,7 +101,7 @@ def join(
 
     first = np.unique(pair, return_index=True)[1]
     lead[origin] = origin[first][pair]
-    columns = {}
+    columns, faulty = {}, np.isin(lead[origin], lead[faults.rows])
     for name in rows.column_names:
         chosen, present = first.copy(), np.flatnonzero(filled(rows[name]))[::-1]
         chosen[pair[present]] = present
@@ -109,7 +109,9 @@ def join(
         if fields.is_figure(name) or name == "segment":
             differs = pc.not_equal(rows[name], columns[name].take(pair)).fill_null(False)
             faults.add(
-                origin[numbers(differs)], name, "differs between the statements of this declaration"
+                origin[numbers(differs) & ~faulty],
+                name,
+                "differs between the statements of this declaration",
             )
     sound = ~np.isin(origin[first], lead[faults.rows])
     notices = []

@@ -24,7 +24,7 @@ class TableForm(forms.Form):
     file = forms.FileField(
         label=_("Or a table of your own"),
         required=False,
-        help_text=_("A row for each case, under a header. It replaces the register."),
+        help_text=_("A row for each case, under a header. It is studied instead of the register."),
     )
     label = forms.CharField(label=_("Its column to predict"), required=False, max_length=200)
     decimal = forms.ChoiceField(

@@ -49,7 +49,12 @@ def _numeric_columns(sheet: Sheet, positions: list[int], mapping: Mapping) -> di
     used = {("x_value", at): sheet.columns[at] for at in positions}
     formats, values = Formats(sheet, used, mapping, Policy.current().currency), {}
     for name, at in used:
-        text, broken = formats.plain(name, at)
+        try:
+            text, broken = formats.plain(name, at)
+        except Refusal as doubt:
+            raise Refusal(
+                re.sub("Set decimal = .*", "Choose the decimal mark (--decimal).", str(doubt))
+            ) from None
         values[at] = floats(as_floats(text))
         for rows, cause in [
             *broken,

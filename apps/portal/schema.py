@@ -102,7 +102,7 @@ _SHARED: dict[str, Any] = {
     "tags": ["Filing"],
     "parameters": [OpenApiParameter("reasons", bool, description="Adds `reasons` to each score.")],
 }
-SINGLE = _SHARED | {
+SINGLE: dict[str, Any] = _SHARED | {
     "operation_id": "file_declaration",
     "summary": "Store and score one declaration",
     "request": {"application/json": _FILING},
@@ -117,7 +117,7 @@ SINGLE = _SHARED | {
         **_REFUSALS,
     },
 }
-BATCH = _SHARED | {
+BATCH: dict[str, Any] = _SHARED | {
     "operation_id": "file_declarations",
     "summary": "Store and score several declarations",
     "request": {"application/json": {"type": "array", "items": _FILING, "maxItems": MOST_FILINGS}},

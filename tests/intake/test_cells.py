@@ -74,6 +74,8 @@ def read(name, cells, mapping=None):
                 "141": "0141",
             },
         ),
+        ("activity_code", {"49.3": "4930", "46.49": "4649", "1.5": "0150"}),
+        ("activity_code", {"11.1": "111", "49.3": "493"}),
         ("activity_code", {"471": "471", "141": "141", "health-care": "health-care"}),
     ],
 )
@@ -99,7 +101,15 @@ def test_an_ambiguous_column_is_named_with_the_setting_that_decides(name, cells,
 
 
 @pytest.mark.parametrize(
-    "cells", [["1,234.5", "7,5", "2,000.25"], ["12", "1,23,4"], ["5", "1.23457E+11"], ["5", "12%"]]
+    "cells",
+    [
+        ["1,234.5", "7,5", "2,000.25"],
+        ["12", "1,23,4"],
+        ["5", "1.23457E+11"],
+        ["5", "12%"],
+        ["5", "12 K€"],
+        ["5", "M$ 12"],
+    ],
 )
 def test_a_cell_that_breaks_its_columns_format_is_refused(cells):
     assert problems(load("declarations", table("cash", cells), status=1)) == [(3, "cash")]
@@ -143,3 +153,8 @@ def test_the_quick_way_with_plain_columns_agrees_with_the_careful_one(text):
         as_minor_units(pa.array([text, other]), Currency())[0] for other in ("1", "1e0")
     )
     assert alone == beside_an_exponent
+
+
+def test_hours_do_not_decide_the_decimal_mark_of_money():
+    text = "tin;fiscal_year;segment;cash;x_hours\n1;2020;SME;12.500;7.5\n"
+    assert "ambiguous" in load("declarations", text, status=1).err

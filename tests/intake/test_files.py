@@ -171,3 +171,15 @@ def test_a_template_imports_once_filled(db):
     veritas("template", "taxpayers", "--out", path := file_of(""))
     load("taxpayers", path.read_text() + "1,Acme,SME,,,\n")
     assert exported("taxpayers")[0]["name"] == "Acme"
+
+
+def test_subtotals_and_a_repeated_header_are_skipped_but_a_header_in_another_order_stops(db):
+    head = "tin,fiscal_year,segment,turnover,cash\n"
+    text = (
+        f"{head}1,2021,SME,5,1\nNord Total,2021,SME,5,1\n{head}2,2021,SME,6,2\n"
+        "Sous-total,2021,SME,6,2\n"
+    )
+    swapped = "tin,fiscal_year,segment,cash,turnover\n3,2021,SME,1,7\n"
+    assert "row 7: it is a second header" in load("declarations", text + swapped, status=1).err
+    load("declarations", text)
+    assert shown("tin") == [["1"], ["2"]]

@@ -52,7 +52,7 @@ class Trees(Explained):
 
         booster = self.booster
         if len(matrix) > FEW_ROWS:
-            (booster := booster.copy()).set_param("nthread", 0)
+            (booster := booster.copy()).set_param("nthread", "0")
         data = xgboost.DMatrix(matrix, nthread=1)
         values = booster.predict(data, pred_contribs=True, validate_features=False)
         return np.asarray(values, dtype=np.float64)

@@ -40,7 +40,10 @@ class Command(ExperimentCommand):
             for name, own in ranked(result)
         ]
         rows.append(
-            ["(always the same)", *(f"{result['baseline'][each]:.3f}       " for each in MEASURES)]
+            [
+                "(best constant answer)",
+                *(f"{result['baseline'][each]:.3f}       " for each in MEASURES),
+            ]
         )
         self.stdout.write(text_table(["learner", *MEASURES], rows))
         self.say(
