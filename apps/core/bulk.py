@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 from django.core.exceptions import EmptyResultSet
@@ -15,7 +16,7 @@ from django.db.models import Model, QuerySet
 # SQLite has one writer. Short transactions with a pause between them give filings their turn.
 TRANSACTION_ROWS = 4_000
 PAUSE_SECONDS = 0.01
-FETCH_ROWS = 20_000
+FETCH_ROWS, ROWS_IN_A_STATEMENT = 20_000, 200
 # The sqlite3 module gives up the interpreter at every row. Two threads doing so at once spend
 # most of their time handing it back and forth.
 _ROW_BY_ROW = threading.Lock()
@@ -72,28 +73,27 @@ def _copy_out(sql: str, parameters: Sequence[Any], schema: pa.Schema) -> pa.Tabl
     )
 
 
-def _values(column: pa.ChunkedArray) -> list[Any]:
-    """Python values, by way of NumPy where that is exact, because it is far quicker."""
+def _values(column: pa.ChunkedArray) -> Any:
+    """Each cell as SQLite stores it. NumPy is far quicker than Arrow at making Python values."""
     if pa.types.is_timestamp(column.type):
-        moments = column.cast(pa.timestamp("us")).to_pylist()
-        return [moment and str(moment) for moment in moments]
+        return [moment and str(moment) for moment in column.cast(pa.timestamp("us")).to_pylist()]
     if pa.types.is_date(column.type):
         column = column.cast(pa.string())
     if not column.null_count or pa.types.is_string(column.type):
-        return list(column.to_numpy(zero_copy_only=False).tolist())
-    values = (
-        column.fill_null(pa.scalar(0).cast(column.type))
-        .to_numpy(zero_copy_only=False)
-        .astype(object)
-    )
-    values[column.is_null().to_numpy(zero_copy_only=False)] = None
-    return list(values.tolist())
+        return column.to_numpy()
+    values = column.fill_null(pa.scalar(0).cast(column.type)).to_numpy().astype(object)
+    values[column.is_null().to_numpy()] = None
+    return values
 
 
 def _for_copy(column: pa.ChunkedArray) -> Any:
     if not pa.types.is_binary(column.type):
         return column
     return pa.array([rf"\x{data.hex()}" for data in column.to_pylist()])
+
+
+def placeholders(rows: int, columns: int, mark: str) -> str:
+    return ", ".join([f"({', '.join([mark] * columns)})"] * rows)
 
 
 def prepare_insert(model: type[Model], table: pa.Table) -> Callable[[], None]:
@@ -111,18 +111,19 @@ def prepare_insert(model: type[Model], table: pa.Table) -> Callable[[], None]:
         pyarrow.csv.write_csv(table, buffer, pyarrow.csv.WriteOptions(include_header=False))
         buffer.seek(0)
     else:
-        rows = list(zip(*map(_values, table.columns), strict=True))
+        cells = np.empty((len(table), table.num_columns), dtype=object)
+        for at, column in enumerate(table.columns):
+            cells[:, at] = _values(column)
+        blocks = np.split(cells, range(ROWS_IN_A_STATEMENT, len(cells), ROWS_IN_A_STATEMENT))
+        statements = [(placeholders(*own.shape, "?"), own.ravel().tolist()) for own in blocks]
 
     def write() -> None:
         with connection.cursor() as cursor, connection.wrap_database_errors:
             if _is_postgresql():
                 cursor.copy_expert(f"COPY {target} FROM STDIN (FORMAT csv)", buffer)
             else:
-                marks = ", ".join("?" * table.num_columns)
-                with _ROW_BY_ROW:
-                    connection.connection.executemany(
-                        f"INSERT INTO {target} VALUES ({marks})", rows
-                    )
+                for marks, values in statements:
+                    connection.connection.execute(f"INSERT INTO {target} VALUES {marks}", values)
 
     return write
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import connection
 from django.db.models import Model, QuerySet
 
-ROWS_IN_A_STATEMENT = 200
+from apps.core.bulk import ROWS_IN_A_STATEMENT, placeholders
 
 
 class Lookup:
@@ -26,14 +26,14 @@ class Lookup:
             return []
         sql, parameters = self._query
         with connection.cursor() as cursor:
-            cursor.execute(f"{sql}({', '.join(['%s'] * len(values))})", (*parameters, *values))
+            cursor.execute(sql + placeholders(1, len(values), "%s"), (*parameters, *values))
             return [dict(zip(self.columns, row, strict=True)) for row in cursor.fetchall()]
 
 
 @cache
 def _insertion(model: type[Model], names: tuple[str, ...], rows: int, key: tuple[str, ...]) -> str:
     quote = connection.ops.quote_name
-    values = ", ".join([f"({', '.join(['%s'] * len(names))})"] * rows)
+    values = placeholders(rows, len(names), "%s")
     sql = (
         f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(map(quote, names))}) VALUES "
         f"{values}"

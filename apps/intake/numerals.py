@@ -18,8 +18,10 @@ _CODES = (
     "|LYD|MAD|MGA|MXN|NGN|OMR|PKR|QAR|RWF|SAR|TND|TRY|TZS|UGX|USD|VND|XAF|XCD|XOF|ZAR|F ?CFA|CFA"
 )
 # No K or M: 5 K€ is five thousand.
-_SIGNS = r"(?:US|CA?|AU?|NZ|HK|MX|COL|EC|GH|[ERSL])?\p{Sc}|"
-    (r"L\.L\.?|kr\.?|zł|Kč|Rp\.?|Rs\.?|ل\.ل\.?|ر\.س\.?|د\.[إكأجتعمبل]\.?|ج\.م\.?")
+_SIGNS = (
+    r"(?:US|CA?|AU?|NZ|HK|MX|COL|EC|GH|[ERSL])?\p{Sc}|"
+    r"L\.L\.?|kr\.?|zł|Kč|Rp\.?|Rs\.?|ل\.ل\.?|ر\.س\.?|د\.[إكأجتعمبل]\.?|ج\.م\.?"
+)
 _MARKS = str.maketrans({"−": "-", "–": "-", "’": "'", "٬": "'", "٪": "%"})
 ARABIC_POINT = "٫"
 # Cells that need no cleaning and can only be read with a decimal point.

@@ -10,6 +10,7 @@ from veritas_ml.arrays import Array
 
 HEADER_SEARCH_ROWS = 50
 Recognises = Callable[[str], bool]
+Terms = list[tuple[int, int]]  # what feeds one of our columns: signs, and positions in the sheet
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,9 @@ from apps.core.errors import Refusal
 from apps.core.models import Policy
 from apps.intake import fields, limits, words
 from apps.intake.checks import NOT_A_NUMBER, as_floats
-from apps.intake.extract import TOTAL, find_column
+from apps.intake.extract import find_column
 from apps.intake.formats import Formats
+from apps.intake.furniture import TOTAL
 from apps.intake.mapping import Mapping
 from apps.intake.reading import read_sheets
 from apps.intake.sheets import Cells, Sheet

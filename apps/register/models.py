@@ -1,5 +1,4 @@
-import json
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 from django.db import models
 from django.utils import timezone
@@ -86,14 +85,6 @@ class Declaration(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["taxpayer", "fiscal_year"], name="declaration_key")]
-
-    @property
-    def amounts(self) -> dict[str, int | None]:
-        return {name: getattr(self, name) for name in ACCOUNTS}
-
-    @property
-    def indicator_values(self) -> Any:
-        return json.loads(self.indicators)
 
 
 for _account in ACCOUNTS:
