@@ -93,3 +93,10 @@ def test_a_controller_reaches_and_dismisses_a_case_by_keyboard_and_prints_it(tra
     page.emulate_media(media="print")
     assert page.get_by_text("Case brief. Confidential.").is_visible()
     assert not page.locator("button:visible, nav:visible").count()
+
+
+def test_the_api_docs_need_no_other_host(db, site):
+    page = site.log_in("administrator")
+    page.goto("/api/v1/docs/")
+    page.get_by_text("Store and score one declaration").click()
+    assert "00123456" in page.locator(".body-param__example").inner_text()

@@ -32,6 +32,7 @@ class Command(commands.Command):
         connection.close()
         # Requests are the unit of parallel work here; spinning thread pools would slow each one.
         os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+        (settings.HOME / "throttle.db").unlink(missing_ok=True)  # a power cut may have damaged it
         counters = settings.HOME / f"metrics-{options['port']}"
         shutil.rmtree(counters, ignore_errors=True)
         counters.mkdir()
