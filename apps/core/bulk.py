@@ -115,7 +115,9 @@ def prepare_insert(model: type[Model], table: pa.Table) -> Callable[[], None]:
         for at, column in enumerate(table.columns):
             cells[:, at] = _values(column)
         blocks = np.split(cells, range(ROWS_IN_A_STATEMENT, len(cells), ROWS_IN_A_STATEMENT))
-        statements = [(placeholders(*own.shape, "?"), own.ravel().tolist()) for own in blocks]
+        statements = [
+            (placeholders(len(own), table.num_columns, "?"), own.ravel().tolist()) for own in blocks
+        ]
 
     def write() -> None:
         with connection.cursor() as cursor, connection.wrap_database_errors:
