@@ -1,7 +1,6 @@
 """Input past a limit is refused by a command that may use only 1 GB."""
 
 import os
-import resource
 import subprocess
 import sys
 import zipfile
@@ -13,6 +12,13 @@ import xlsxwriter
 
 from apps.intake import limits
 from tests.services import ROOT
+
+CAPPED = f"""
+import resource
+resource.setrlimit(resource.RLIMIT_DATA, ({limits.GIB}, {limits.GIB}))
+from veritas_site.cli import main
+main()
+"""
 
 
 def too_large(path):
@@ -62,9 +68,9 @@ def too_many_parquet_rows(path):
 def test_it_is_refused_with_its_limit(db, make, tmp_path):
     make(path := tmp_path / "file")
     done = subprocess.run(
-        [sys.executable, ROOT / "manage.py", "import", "declarations", path],
+        [sys.executable, "-c", CAPPED, "import", "declarations", path],
         env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"},
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (limits.GIB, limits.GIB)),
+        cwd=ROOT,
         capture_output=True,
         text=True,
     )
