@@ -1,5 +1,6 @@
 import pytest
 from django.contrib.auth.hashers import make_password
+from django.db import connections
 from playwright.sync_api import sync_playwright
 
 from tests.kit import PASSWORD, person
@@ -15,6 +16,7 @@ def chromium():
         )
         yield browser
         browser.close()
+        connections.close_all()  # under Playwright's event loop, Django keeps a separate connection
 
 
 class Site:
