@@ -1,8 +1,9 @@
 """The `veritas` command."""
 
+import atexit
+import gc
 import os
 import sys
-from importlib.metadata import version
 
 from veritas_site.home import home_path
 
@@ -27,12 +28,17 @@ def _overview() -> str:
 def main() -> None:
     arguments = sys.argv[1:]
     if arguments == ["--version"]:
+        from importlib.metadata import version
+
         print(version("veritas"))
         return
     if arguments[:1] == ["demo"]:
         _enter_demo_home()
     os.environ["DJANGO_SETTINGS_MODULE"] = "veritas_site.settings"
 
+    # Loading libraries makes many objects and no garbage, and none is worth collecting at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     import django
     from django.core.management import execute_from_command_line
 

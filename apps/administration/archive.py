@@ -16,7 +16,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 from django.utils import timezone
 
-from apps.core import bulk
+from apps.core import bulk, fetching
 from apps.core.errors import Refusal
 from apps.core.models import Chunk
 from apps.core.schema import ensure_schema, known_migrations
@@ -66,7 +66,9 @@ def _write_table(model: type[Model], stream: IO[bytes]) -> int:
     with pyarrow.parquet.ParquetWriter(stream, schema, compression="zstd") as writer:
         while True:
             some = model._default_manager.filter(pk__gt=last).order_by("pk")[:step]
-            table = bulk.fetch(*some.values_list(*schema.names).query.sql_with_params(), schema)
+            table = fetching.row_by_row(
+                *some.values_list(*schema.names).query.sql_with_params(), schema
+            )
             if not len(table):
                 return rows
             writer.write_table(table)

@@ -10,7 +10,7 @@ from django import forms
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from apps.core import bulk
+from apps.core import fetching
 from apps.core.access import is_national, restrict
 from apps.core.columns import among, numbers
 from apps.core.listing import Listing, listing, listing_of_columns
@@ -74,7 +74,7 @@ class QueueFilter(forms.Form):
             & ~numbers(scores["audited"])
             & (year >= date.today().year - self.policy.expiry_years)
         )
-        dismissed = bulk.read(
+        dismissed = fetching.read(
             standing.filter(kind=Decision.Kind.DISMISSAL),
             taxpayer_id=pa.int64(),
             through_year=pa.int64(),
@@ -89,7 +89,7 @@ class QueueFilter(forms.Form):
         if not (self.is_valid() and self.cleaned_data["q"]):
             return np.zeros(0, dtype=np.int64)
         matching = restrict(searched(self.cleaned_data["q"]), self.user, "office")
-        return numbers(bulk.read(matching, id=pa.int64())["id"])
+        return numbers(fetching.read(matching, id=pa.int64())["id"])
 
     def _shown(self, ledger: Ledger) -> Array:
         given, firms = self.cleaned_data, np.ones(len(ledger.firms), dtype=bool)

@@ -11,12 +11,18 @@ import pyarrow.compute as pc
 from django.conf import settings
 
 from veritas_ml.arrays import Array
+from veritas_ml.lean import without
 
 K = TypeVar("K")
 V = TypeVar("V")
 R = TypeVar("R")
 _FIRST_DAY = date(1970, 1, 1).toordinal()
 _TEXT, _DATE, _INTEGER = pa.string().id, pa.date32().id, pa.int64().id
+
+# Arrow looks for pandas once, when it makes its first array. Loading it would add a quarter of a
+# second to every command.
+with without("pandas"):
+    pa.array([])
 
 
 def numbers(column: Any) -> Array:

@@ -1,47 +1,56 @@
 """Queries of a few rows whose SQL is built once. For a filing, building it would cost the most."""
 
-from collections.abc import Collection, Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from django.db import connection
 from django.db.models import Model, QuerySet
 
-from apps.core.bulk import ROWS_IN_A_STATEMENT, placeholders
+ROWS_IN_A_STATEMENT = 200
+
+
+def _marks(count: int, mark: str = "%s") -> str:
+    return f"({', '.join([mark] * count)})"
+
+
+def target(model: type[Model], names: Sequence[str]) -> str:
+    quote = connection.ops.quote_name
+    return f"{quote(model._meta.db_table)} ({', '.join(map(quote, names))})"
+
+
+@lru_cache(maxsize=64)
+def insertion(model: type[Model], names: tuple[str, ...], rows: int, mark: str = "%s") -> str:
+    values = ", ".join([_marks(len(names), mark)] * rows)
+    return f"INSERT INTO {target(model, names)} VALUES {values}"
 
 
 class Lookup:
-    """A queryset's rows in which the first of some columns has one of some values."""
+    """Some columns of a queryset's rows in which `key` has one of some values."""
 
-    def __init__(self, queryset: QuerySet[Any], *columns: str) -> None:
-        self.queryset, self.columns = queryset, columns
+    def __init__(self, queryset: QuerySet[Any], key: str, columns: Iterable[str] = ()) -> None:
+        self.queryset, self.key = queryset, key
+        self.columns = list(dict.fromkeys([key, *columns]))
 
     @cached_property
     def _query(self) -> tuple[str, tuple[Any, ...]]:
         sql, parameters = self.queryset.order_by().values(*self.columns).query.sql_with_params()
-        return f"SELECT * FROM ({sql}) AS found WHERE {self.columns[0]} IN ", parameters
+        return f"SELECT * FROM ({sql}) AS found WHERE {self.key} IN ", parameters
 
     def __call__(self, values: Collection[Any]) -> list[dict[str, Any]]:
         if not values:
             return []
         sql, parameters = self._query
         with connection.cursor() as cursor:
-            cursor.execute(sql + placeholders(1, len(values), "%s"), (*parameters, *values))
+            cursor.execute(sql + _marks(len(values)), (*parameters, *values))
             return [dict(zip(self.columns, row, strict=True)) for row in cursor.fetchall()]
 
 
 @cache
-def _insertion(model: type[Model], names: tuple[str, ...], rows: int, key: tuple[str, ...]) -> str:
-    quote = connection.ops.quote_name
-    values = placeholders(rows, len(names), "%s")
-    sql = (
-        f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(map(quote, names))}) VALUES "
-        f"{values}"
-    )
-    if key:
-        changes = ", ".join(f"{name} = excluded.{name}" for name in map(quote, ["id", *names]))
-        sql += f" ON CONFLICT ({', '.join(key)}) DO UPDATE SET {changes}"
-    return f"{sql} RETURNING id"
+def _giving_way(names: tuple[str, ...], key: tuple[str, ...]) -> str:
+    quoted = map(connection.ops.quote_name, ["id", *names])
+    changes = ", ".join(f"{name} = excluded.{name}" for name in quoted)
+    return f"ON CONFLICT ({', '.join(key)}) DO UPDATE SET {changes}" if key else ""
 
 
 def insert(
@@ -50,10 +59,11 @@ def insert(
     """The rows' new ids, in order. A stored row with the same `replacing` columns gives way."""
     ids: list[int] = []
     for start in range(0, len(rows), ROWS_IN_A_STATEMENT):
-        some = rows[start : start + ROWS_IN_A_STATEMENT]
+        some, names = rows[start : start + ROWS_IN_A_STATEMENT], tuple(rows[0])
         with connection.cursor() as cursor:
             cursor.execute(
-                _insertion(model, tuple(rows[0]), len(some), replacing),
+                f"{insertion(model, names, len(some))} {_giving_way(names, replacing)} RETURNING "
+                "id",
                 [value for row in some for value in row.values()],
             )
             ids += sorted(own for (own,) in cursor.fetchall())

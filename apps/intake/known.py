@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from django.db.models import F
 
-from apps.core import bulk
+from apps.core import fetching
 from apps.core.columns import filled, numbers, texts, whole
 from apps.intake.faults import Faults
 from apps.register.models import Batch, Taxpayer
@@ -49,7 +49,7 @@ class Known:
         encoded = whole(column).dictionary_encode()
         tins = encoded.dictionary
         listed = {"tin__in": tins.to_pylist()} if len(tins) <= MOST_LISTED_FIRMS else {}
-        stored = bulk.read(stored_taxpayers().filter(**listed), **STORED_COLUMNS)
+        stored = fetching.read(stored_taxpayers().filter(**listed), **STORED_COLUMNS)
         own = stored.take(pc.index_in(tins, whole(stored["tin"])))
         state = texts(own["batch_state"])
         visible = filled(own["id"]) & ((state == "") | (state == Batch.State.PUBLISHED))

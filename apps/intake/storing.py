@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from django.db import IntegrityError, connection
 
-from apps.core import bulk, events
+from apps.core import bulk, events, fetching
 from apps.core.columns import filled, numbers, whole
 from apps.core.deleting import delete_in_turns
 from apps.core.models import Office
@@ -90,7 +90,7 @@ def _insert_taxpayers(run: Run, load: Load, batch: Batch) -> Array:
         except IntegrityError as error:  # the portal has just filed for one of them
             clash = error
         stored = Taxpayer.objects.filter(pk__gt=load.known.id.max())
-        found = bulk.read(
+        found = fetching.read(
             Taxpayer.objects.all() if clash else stored, id=pa.int64(), tin=pa.string()
         )
         own = found["id"].take(pc.index_in(table["tin"], whole(found["tin"])))
@@ -116,10 +116,10 @@ def _overtaken(load: Load, ids: Array) -> list[Edit]:
 def _drop_twins(run: Run, batch: Batch) -> None:
     """Remove the batch's copy of each declaration that the portal has filed since the check."""
     filed = Declaration.objects.filter(batch=None, screening__received_at__gte=run.job.started_at)
-    theirs = bulk.read(filed, **DECLARATION_COLUMNS)
+    theirs = fetching.read(filed, **DECLARATION_COLUMNS)
     if len(theirs):
         rivals = batch.declarations.filter(taxpayer__in=filed.values("taxpayer"))
-        ours = bulk.read(rivals, **DECLARATION_COLUMNS)
+        ours = fetching.read(rivals, **DECLARATION_COLUMNS)
         stored = set(zip(keys_of(theirs).tolist(), figures_of(theirs), strict=True))
         for pk, *own in zip(
             ours["id"].to_pylist(), keys_of(ours).tolist(), figures_of(ours), strict=True

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from django.db import transaction
 from django.db.models import F
 
-from apps.core import bulk, events
+from apps.core import bulk, events, fetching
 from apps.core.columns import floats, numbers, whole
 from apps.core.models import Policy, User
 from apps.planning.eligibility import Pool
@@ -48,7 +48,7 @@ def describe_cases(
     listed = Taxpayer.objects.filter(
         **{key.replace("taxpayer_id", "pk"): value for key, value in firms.items()}
     )
-    owners = bulk.read(
+    owners = fetching.read(
         listed.annotate(office_name=F("office__name")),
         id=pa.int64(),
         name=pa.string(),

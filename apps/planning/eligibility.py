@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from django.utils.translation import gettext_lazy as _
 
-from apps.core import bulk
+from apps.core import fetching
 from apps.core.columns import among, day_number, days, filled, floats, numbers, texts, whole
 from apps.core.models import Policy
 from apps.planning.brief import Brief
@@ -67,8 +67,10 @@ def _hours_a_year(audits: pa.Table, firms: Array, segment: str) -> float:
 
 
 def _decided(firm: Array, last_year: Array) -> tuple[Array, Array]:
-    standing = Decision.objects.filter(standing=True).order_by("taxpayer_id")
-    table = bulk.read(standing, taxpayer_id=pa.int64(), kind=pa.string(), through_year=pa.int64())
+    standing = Decision.objects.filter(standing=True)
+    table = fetching.read(
+        standing, taxpayer_id=pa.int64(), kind=pa.string(), through_year=pa.int64()
+    )
     at = pc.index_in(firm, whole(table["taxpayer_id"]))
     referred, dismissed = (
         numbers(pc.equal(table["kind"], kind).take(at).fill_null(False))

@@ -6,7 +6,7 @@ import pyarrow as pa
 from django.db.models import F, QuerySet, TextField
 from django.db.models.functions import Cast
 
-from apps.core import bulk, tables
+from apps.core import fetching, tables
 from apps.core.models import Policy
 from apps.planning.eligibility import LEFT_OUT
 from apps.planning.models import Case, Plan
@@ -30,8 +30,8 @@ def _list(plan: Plan, cases: QuerySet[Case], policy: Policy) -> pa.Table:
     listed = cases.exclude(rank=None).annotate(
         tin=F("taxpayer__tin"), segment=F("plan__segment"), year_list=Cast("years", TextField())
     )
-    stored = bulk.read(
-        listed.order_by("rank"),
+    stored = fetching.read(
+        listed,
         rank=pa.int64(),
         **dict.fromkeys(
             ("source", "tin", "name", "office_name", "year_list", "reasons"), pa.string()
@@ -40,7 +40,7 @@ def _list(plan: Plan, cases: QuerySet[Case], policy: Policy) -> pa.Table:
         below_threshold=pa.bool_(),
         inclusion=pa.float64(),
         **STORED_TYPES,
-    )
+    ).sort_by("rank")
     fields = {name: stored[name] for name in stored.column_names} | {
         "model_set": pa.repeat(plan.model_set_id, len(stored))
     }

@@ -24,13 +24,11 @@ UNSTORED = 2**40
 _unstored = count(UNSTORED)
 FOLLOWED = ("name", "activity_code", "sector")  # what a key can change on a known taxpayer
 _TAXPAYERS = Lookup(
-    stored_taxpayers(), "tin", "id", "batch_state", "segment", "status", "office_id", *FOLLOWED
+    stored_taxpayers(), "tin", ("id", "batch_state", "segment", "status", "office_id", *FOLLOWED)
 )
 _TAX_NUMBERS = Lookup(Taxpayer.objects.published(), "tin")
-_DECLARATIONS = Lookup(
-    Declaration.objects.published(), *sorted(reader.DECLARATION_COLUMNS, key="taxpayer_id".__ne__)
-)
-_AUDITS = Lookup(Audit.objects.published(), *sorted(reader.AUDIT_COLUMNS, key="taxpayer_id".__ne__))
+_DECLARATIONS = Lookup(Declaration.objects.published(), "taxpayer_id", reader.DECLARATION_COLUMNS)
+_AUDITS = Lookup(Audit.objects.published(), "taxpayer_id", reader.AUDIT_COLUMNS)
 
 
 def _version(row: Row) -> Version:

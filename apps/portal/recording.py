@@ -14,7 +14,7 @@ from apps.portal.terms import Terms
 from apps.register.models import Batch, Change, Declaration, Taxpayer
 from apps.scoring.models import Score, Screening
 
-_RECEIPTS = Lookup(Screening.objects.all(), "declaration_id", "receipt", "action")
+_RECEIPTS = Lookup(Screening.objects.all(), "declaration_id", ("receipt", "action"))
 
 
 def _store_taxpayers(firms: Sequence[Firm]) -> None:

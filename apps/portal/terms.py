@@ -22,7 +22,8 @@ _TERMS = Lookup(
         model_set=Subquery(_LIVE.values("model_set")[:1]),
         checksum=Subquery(_LIVE.values("model_set__checksum")[:1]),
     ),
-    *("digest", "revision", "sheet", "model_set", "checksum"),
+    "digest",
+    ("revision", "sheet", "model_set", "checksum"),
 )
 
 

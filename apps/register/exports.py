@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from django.db.models import F
 
-from apps.core import bulk, tables
+from apps.core import fetching, tables
 from apps.core.columns import numbers
 from apps.core.models import Policy
 from apps.register import reader
@@ -18,7 +18,7 @@ from veritas_ml.accounts import ACCOUNTS
 def _taxpayers() -> pa.Table:
     published = Taxpayer.objects.published().annotate(office_name=F("office__name"))
     texts = ("tin", "name", "segment", "activity_code", "office_name", "status")
-    table = bulk.read(published, id=pa.int64(), **dict.fromkeys(texts, pa.string()))
+    table = fetching.read(published, id=pa.int64(), **dict.fromkeys(texts, pa.string()))
     return table.rename_columns({"office_name": "office"})
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
-from apps.core import bulk
+from apps.core import fetching
 from apps.core.columns import arrays_of, floats, numbers
 from apps.core.models import Policy
 from apps.register.models import Audit, Batch, Declaration
@@ -93,7 +93,7 @@ def in_version_order(table: pa.Table) -> pa.Table:
 
 def declaration_table(**filters: Any) -> pa.Table:
     published = Declaration.objects.published().filter(**filters)
-    return in_version_order(bulk.read(published, **DECLARATION_COLUMNS))
+    return in_version_order(fetching.read(published, **DECLARATION_COLUMNS))
 
 
 def is_current(table: pa.Table) -> Array:
@@ -108,7 +108,7 @@ def with_replacements(table: pa.Table) -> pa.Table:
 
 def audit_table(**filters: Any) -> pa.Table:
     return with_replacements(
-        bulk.read(Audit.objects.published().filter(**filters), **AUDIT_COLUMNS)
+        fetching.read(Audit.objects.published().filter(**filters), **AUDIT_COLUMNS)
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from apps.core import bulk, tables
+from apps.core import fetching, tables
 from apps.core.columns import numbers, texts
 from apps.core.models import Policy
 from apps.core.money import Currency
@@ -69,7 +69,7 @@ def scores(policy: Policy, year: int | None = None, threshold: float | None = No
     live = Score.objects.filter(
         sheet__state="live", sheet__model_set=model_set, **({"fiscal_year": year} if year else {})
     )
-    stored = bulk.read(live, taxpayer_id=pa.int64(), fiscal_year=pa.int64(), **STORED_TYPES)
+    stored = fetching.read(live, taxpayer_id=pa.int64(), fiscal_year=pa.int64(), **STORED_TYPES)
     fields = {name: stored[name] for name in stored.column_names}
     fields["model_set"] = pa.repeat(model_set.pk, len(stored))
     if threshold is not None:

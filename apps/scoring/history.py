@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from django.db.models import F
 
-from apps.core import bulk
+from apps.core import fetching
 from apps.core.columns import numbers, texts, whole
 from apps.core.models import Policy
 from apps.register import reader
@@ -47,7 +47,7 @@ def _renumbered(table: pa.Table, ids: pa.Array) -> pa.Table:
 
 def read_history(policy: Policy, sample: int = SAMPLED_FIRMS, *, audited: bool = True) -> History:
     listed = Taxpayer.objects.published().annotate(office_name=F("office__name"))
-    taxpayers = bulk.read(
+    taxpayers = fetching.read(
         listed, id=pa.int64(), tin=pa.string(), segment=pa.string(), office_name=pa.string()
     ).sort_by("tin")
     ids, sampled = whole(taxpayers["id"]), np.zeros(len(taxpayers), dtype=bool)

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from django.db.models import Count, F, Max, QuerySet
 
-from apps.core import bulk, files
+from apps.core import fetching, files
 from apps.core.columns import numbers, whole
 from apps.register.models import Taxpayer
 from apps.register.reader import keys_of
@@ -88,14 +88,14 @@ def columns_of(scores: pa.Table) -> pa.Table:
 
 
 def _read_firms(firms: QuerySet[Taxpayer]) -> pa.Table:
-    table = bulk.read(firms, **_FIRMS)
+    table = fetching.read(firms, **_FIRMS)
     return table.append_column("ticket", pa.array(tickets_of(table["tin"].to_pylist())))
 
 
 def take_snapshot(sheet: Sheet, parts: Sequence[pa.Table] = ()) -> str:
     """Store a sheet's columns, and return their key. A new sheet's `parts` save reading it back."""
     last = Score.objects.aggregate(last=Max("pk"))["last"] or 0
-    parts = parts or [columns_of(bulk.read(Score.objects.filter(sheet=sheet), **_SCORES))]
+    parts = parts or [columns_of(fetching.read(Score.objects.filter(sheet=sheet), **_SCORES))]
     key = f"sheet/{sheet.pk}/{secrets.token_hex(4)}/{last}"
     for name, table in vars(
         _in_order(pa.concat_tables(parts), _read_firms(Taxpayer.objects.all()))
@@ -120,7 +120,7 @@ def _up_to_date(sheet: Sheet, key: str, **stamp: Any) -> Ledger:
     before, recent = _snapshot(key), recent_scores(sheet)
     if not stamp["count"]:
         return before
-    scores = columns_of(bulk.read(recent, **_SCORES))
+    scores = columns_of(fetching.read(recent, **_SCORES))
     firms = _read_firms(Taxpayer.objects.filter(pk__in=recent.values("taxpayer")))
     others = before.firms.filter(~before.of_firms(whole(firms["id"])))
     return _in_order(pa.concat_tables([before.scores, scores]), pa.concat_tables([others, firms]))

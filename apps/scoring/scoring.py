@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 
-from apps.core import bulk, events, files
+from apps.core import bulk, events, fetching, files
 from apps.core.columns import numbers
 from apps.core.deleting import delete_in_turns
 from apps.core.models import Policy
@@ -85,7 +85,7 @@ def _update_live_sheet(run: Run, changes: list[Change], firms: set[int]) -> None
     own = reader.of_firms(firms)
     table, counts = _scored(sheet, Policy.current(), **own)
     write, before = bulk.prepare_insert(Score, table), Score.objects.filter(sheet=sheet, **own)
-    had = reader.keys_of(bulk.read(before, taxpayer_id=pa.int64(), fiscal_year=pa.int64()))
+    had = reader.keys_of(fetching.read(before, taxpayer_id=pa.int64(), fiscal_year=pa.int64()))
     with run.holding():
         before.delete()
         write()
@@ -102,7 +102,7 @@ def _update_live_sheet(run: Run, changes: list[Change], firms: set[int]) -> None
 
 def _build_sheet(run: Run, model_set: ModelSet, changes: list[Change], *, promoting: bool) -> None:
     sheet = Sheet.objects.create(model_set=model_set)
-    ids = np.sort(numbers(bulk.read(Taxpayer.objects.published(), id=pa.int64())["id"]))
+    ids = np.sort(numbers(fetching.read(Taxpayer.objects.published(), id=pa.int64())["id"]))
     blocks = np.array_split(ids, max(-(-len(ids) // FIRMS_IN_A_PART), settings.THREADS))
     parts = [
         {"sheet": sheet.pk, "first": int(own[0]), "last": int(own[-1])}

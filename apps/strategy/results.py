@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from apps.core import bulk
+from apps.core import fetching
 from apps.core.columns import filled, floats, numbers, texts, whole
 from apps.core.errors import Refusal
 from apps.core.models import Policy
@@ -65,7 +65,7 @@ def by_source(segment: str, policy: Policy) -> list[dict[str, Any]]:
         segment=segment, pk__in=Audit.objects.values("taxpayer")
     )
     audits = reader.audits_in_force()
-    own = pc.is_in(audits["taxpayer_id"], whole(bulk.read(firms, id=pa.int64())["id"]))
+    own = pc.is_in(audits["taxpayer_id"], whole(fetching.read(firms, id=pa.int64())["id"]))
     audits = audits.filter(filled(audits["closed_on"]) & numbers(own))
     audits = audits.group_by(["taxpayer_id", "closed_on", "source"], use_threads=False).aggregate(
         [("recovery", "sum")]

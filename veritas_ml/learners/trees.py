@@ -1,23 +1,32 @@
 """XGBoost forests and boosted trees, with their exact Shapley values."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from veritas_ml.arrays import Array
+from veritas_ml.lean import without
 from veritas_ml.learners.base import Explained
 from veritas_ml.learners.flat_trees import FlatTrees
 from veritas_ml.storage import storable
 
-# XGBoost takes a second to import, and reading a model set's thresholds does not need it.
 if TYPE_CHECKING:
     import xgboost
 
 BINS = 64
 FEW_ROWS = 100  # more are explained on every core
 BOOSTING_ROUNDS = (50, 100, 200, 400)
+
+
+@cache
+def library() -> Any:
+    """XGBoost, once it is needed. Its scikit-learn wrappers would take a second more to load."""
+    with without("sklearn"):
+        import xgboost
+
+    return xgboost
 
 
 @storable
@@ -31,9 +40,7 @@ class Trees(Explained):
 
     @cached_property
     def booster(self) -> "xgboost.Booster":
-        import xgboost
-
-        return xgboost.Booster({"nthread": 1}, model_file=bytearray(self.ubjson))
+        return library().Booster({"nthread": 1}, model_file=bytearray(self.ubjson))
 
     @cached_property
     def _flat(self) -> FlatTrees:
@@ -48,23 +55,19 @@ class Trees(Explained):
         return np.asarray(margin, dtype=np.float64)
 
     def contributions(self, matrix: Array) -> Array:
-        import xgboost
-
         booster = self.booster
         if len(matrix) > FEW_ROWS:
             (booster := booster.copy()).set_param("nthread", "0")
-        data = xgboost.DMatrix(matrix, nthread=1)
+        data = library().DMatrix(matrix, nthread=1)
         values = booster.predict(data, pred_contribs=True, validate_features=False)
         return np.asarray(values, dtype=np.float64)
 
 
 def _grow(matrix: Array, target: Array, rounds: int, **settings: Any) -> "xgboost.Booster":
-    import xgboost
-
     # One thread, so that the trees do not depend on the machine; folds run side by side instead.
-    data = xgboost.QuantileDMatrix(matrix, target, max_bin=BINS, nthread=1)
+    data = library().QuantileDMatrix(matrix, target, max_bin=BINS, nthread=1)
     objective = "binary:logistic" if target.dtype == bool else "reg:squarederror"
-    return xgboost.train(
+    return library().train(
         {"objective": objective, "max_bin": BINS, "nthread": 1, **settings}, data, rounds
     )
 
