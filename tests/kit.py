@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import tempfile
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -13,11 +14,12 @@ from django.core.management import call_command
 from django.test import Client
 
 from apps.core.accounts import add_user
-from apps.core.models import Office, User
+from apps.core.models import Chunk, Office, User
 from apps.demo.files import economy_of, write_files
 from apps.jobs.models import Job
 from apps.jobs.runner import run_here, work
 from apps.planning.quarters import Quarter
+from apps.scoring import loading
 
 PASSWORD = "a long enough password"
 QUARTER = str(Quarter.of(date.today()))
@@ -110,3 +112,16 @@ def in_foreground(kind, **parameters):
 def problems(result):
     """An import's problems, as (row, column) pairs."""
     return [(own["row"], own["column"]) for own in result.json["problems"]]
+
+
+@contextmanager
+def damaged_model():
+    """The first model set's file is damaged, until it is restored and the services start again."""
+    chunk = Chunk.objects.get(key="model/1", position=0)
+    Chunk.objects.filter(pk=chunk.pk).update(data=b"damaged")
+    loading._opened.cache_clear()
+    try:
+        yield
+    finally:
+        chunk.save()
+        loading._opened.cache_clear()

@@ -95,8 +95,7 @@ def study_of(register, options=None, segment="SME"):
 def train(register, segment="SME", **options):
     options = TrainingOptions(**options)
     study, rows = study_of(register, options, segment), current_rows(register)
-    parts = [training.fit_part(study, part, options) for part in training.PARTS]
-    return training.assemble(study, parts, rows.take(rows.segment == segment))
+    return training.train(study, rows.take(rows.segment == segment), options)
 
 
 def newest(register, segment="SME"):

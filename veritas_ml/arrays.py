@@ -29,6 +29,11 @@ def run_starts(*keys: Array) -> Array:
     return starts
 
 
+def run_ends(keys: Array) -> Array:
+    """True where sorted keys differ from the row after."""
+    return np.roll(run_starts(keys), -1)
+
+
 def expand(starts: Array, counts: Array) -> tuple[Array, Array]:
     """For ranges given by start and length: each member's range number, and the member."""
     owner = np.arange(len(counts)).repeat(counts)

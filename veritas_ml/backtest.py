@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from veritas_ml import training
 from veritas_ml.accounts import COLUMN, SEGMENTS
 from veritas_ml.arrays import Array
 from veritas_ml.cases import Cases
@@ -15,7 +16,6 @@ from veritas_ml.records import Register, first_day, size_of, year_of
 from veritas_ml.replay import Replay
 from veritas_ml.study import prepare, shortfall
 from veritas_ml.timeline import Audited
-from veritas_ml.training import PARTS, assemble, fit_part
 
 FEWEST_TEST_ROWS = 30
 
@@ -66,7 +66,7 @@ def replay(
     study = prepare(
         segment, past, audited.labels.take(train), known, index or estimated_index(known), options
     )
-    model = assemble(study, [fit_part(study, part, options) for part in PARTS], past).model
+    model = training.train(study, past, options).model
     paper = PaperCascade.fit(
         study.space, study.examples.matrix, study.examples.recovery, options.seed
     )

@@ -8,8 +8,6 @@ from veritas_ml.arrays import Array, Columns, run_starts
 from veritas_ml.recovery import Reading
 from veritas_ml.storage import storable
 
-STRATEGIES = ("expected", "cascade", "dual_head", "largest")
-
 
 @storable
 @dataclass(frozen=True)

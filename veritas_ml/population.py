@@ -1,6 +1,5 @@
 """What random audits say about all taxpayers. Each audit counts for the inverse of its chance."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from veritas_ml.arrays import Array
 # From this many findings the interval of the money held in every simulation.
 # `benchmarks/population.py` is the simulation.
 FEWEST_FINDINGS_FOR_MONEY = 50
-DRAWS = 1000
+DRAWS, MOST_GROUPS = 1000, 600
 # Most samples miss the few largest recoveries, so the upper end is set far out to keep 90%.
 UPPER_TAIL = 0.002
 
@@ -40,22 +39,14 @@ def _mean_and_error(values: Array, weight: Array) -> tuple[Array, Array]:
 
 def mean(values: Array, weight: Array) -> Estimate:
     """The weighted mean, with a studentised bootstrap's 90% interval, which follows the skew."""
-    return _mean(values.astype(float).tobytes(), weight.astype(float).tobytes())
-
-
-@lru_cache(maxsize=16)
-def _mean(*sample: bytes) -> Estimate:
-    """It is kept, since it takes a second for 30,000 audits and they seldom change."""
-    values, weight = (np.frombuffer(own) for own in sample)
+    if len(values) > MOST_GROUPS:  # the total of a few audits is drawn as one
+        group = np.arange(len(values)) % MOST_GROUPS
+        totals, weight = np.bincount(group, weight * values), np.bincount(group, weight)
+        values = totals / weight
     centre, error = _mean_and_error(values, weight)
-    generator = np.random.default_rng(0)
-    at_once = max(1, min(DRAWS, 2_000_000 // len(values)))
-    errors_off = []
-    for _ in range(-(-DRAWS // at_once)):
-        rows = generator.integers(len(values), size=(at_once, len(values)))
-        means, errors = _mean_and_error(values[rows], weight[rows])
-        errors_off.append((means - centre) / np.maximum(errors, 1e-12))
-    below, above = np.quantile(np.concatenate(errors_off), [UPPER_TAIL, 0.95])
+    rows = np.random.default_rng(0).integers(len(values), size=(DRAWS, len(values)))
+    means, errors = _mean_and_error(values[rows], weight[rows])
+    below, above = np.quantile((means - centre) / np.maximum(errors, 1e-12), [UPPER_TAIL, 0.95])
     return Estimate(
         float(centre), max(float(centre - above * error), 0.0), float(centre - below * error)
     )

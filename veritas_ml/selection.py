@@ -19,7 +19,6 @@ WEIGHT_RANGE = 10.0  # a firm's chance of a random audit is within this factor o
 class Candidates(Cases):
     """Eligible taxpayers, sorted by tax number, which therefore breaks every tie."""
 
-    tin: Array
     ticket: Array  # for the random draw: `tickets_of` the tax numbers
     office: Array
     sector: Array

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from veritas_ml.accounts import COLUMN
-from veritas_ml.arrays import Array, Columns, expand, matches, run_starts
+from veritas_ml.arrays import Array, Columns, expand, matches, run_ends, run_starts
 from veritas_ml.records import Audits, Declarations, Register, firm_year, first_day
 
 HISTORY_DEPTH = 5
@@ -76,7 +76,7 @@ def _rows_on(register: Register, versions: Array, days: Array) -> Rows:
 def current_rows(register: Register, versions: Array | None = None) -> Rows:
     """The given versions, or else the last of every declaration, with all that is known today."""
     if versions is None:
-        versions = np.flatnonzero(np.roll(run_starts(register.declarations.key), -1))
+        versions = np.flatnonzero(run_ends(register.declarations.key))
     return _rows_on(register, versions, np.full(len(versions), np.inf))
 
 

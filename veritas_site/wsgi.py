@@ -9,4 +9,4 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "veritas_site.settings")
 application = get_wsgi_application()
 import_string("veritas_site.urls.urlpatterns")
 gc.freeze()  # a full collection of all that is imported would stall a request
-threading.Thread(target=import_string("apps.scoring.loading.warm_up"), daemon=True).start()
+threading.Thread(target=import_string("apps.scoring.warming.warm_up"), daemon=True).start()

@@ -6,7 +6,7 @@ from typing import Any
 from django.db import connection
 from django.db.models import QuerySet
 
-ROWS_AT_ONCE = 5_000
+ROWS_AT_ONCE = 20_000
 
 
 def delete_in_turns(queryset: QuerySet[Any]) -> None:

@@ -16,7 +16,7 @@ from apps.intake.load import Load
 from apps.register import reader
 from apps.register.versions import Verdict, Version, judge
 from veritas_ml.accounts import ACCOUNTS
-from veritas_ml.arrays import Array, matches, run_starts
+from veritas_ml.arrays import Array, matches, run_ends, run_starts
 from veritas_ml.records import firm_year
 
 REJECTED = -1
@@ -89,8 +89,8 @@ def judge_rows(
     """The verdict on each row in `order`. Most rows meet no other version, and need no thought."""
     verdict, repeats = np.full(len(rows), REJECTED), np.zeros(len(rows), dtype=np.int64)
     verdict[order] = Verdict.NEW
-    starts = run_starts(keys[order])
-    contested = order[~(starts & np.roll(starts, -1)) | np.isin(keys[order], stored_keys)]
+    alone = run_starts(keys[order]) & run_ends(keys[order])
+    contested = order[~alone | np.isin(keys[order], stored_keys)]
     firsts = np.flatnonzero(run_starts(keys[contested]))
     for block in (
         np.split(contested, firsts[YEARS_AT_ONCE::YEARS_AT_ONCE]) if len(contested) else ()

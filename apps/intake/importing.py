@@ -13,7 +13,7 @@ from apps.intake.reading import read_sheets
 from apps.intake.review import review
 from apps.intake.sheets import Sheet
 from apps.intake.storing import discard_unfinished, store
-from apps.jobs.runner import Run
+from apps.jobs.run import Run
 
 LISTED_PROBLEMS = 1_000
 

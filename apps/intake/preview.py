@@ -15,7 +15,7 @@ from apps.intake.reading import read_sheets
 from apps.intake.review import extract_files
 from apps.intake.sheets import Cells, Sheet
 from apps.intake.suggestions import suggest
-from apps.jobs.runner import Run
+from apps.jobs.run import Run
 
 SAMPLE_ROWS, SHOWN_ROWS = 200, 5
 

@@ -8,7 +8,7 @@ from apps.core.errors import Refusal
 from apps.intake.mapping import Mapping
 from apps.intake.models import Source
 from apps.jobs import queue
-from apps.jobs.runner import Run
+from apps.jobs.run import Run
 
 
 def pull(run: Run, source: int, skip_invalid: bool = False, dry_run: bool = False) -> None:

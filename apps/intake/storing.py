@@ -16,7 +16,7 @@ from apps.core.models import Office
 from apps.intake.declarations import figures_of
 from apps.intake.known import DETAILS, Known
 from apps.intake.load import Load
-from apps.jobs.runner import Run
+from apps.jobs.run import Run
 from apps.planning.progress import follow_audits
 from apps.register.models import Audit, Batch, Change, Declaration, Taxpayer, TaxpayerEdit
 from apps.register.reader import DECLARATION_COLUMNS, keys_of

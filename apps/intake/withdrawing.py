@@ -10,7 +10,7 @@ from django.db.models import Q
 from apps.core import events
 from apps.core.errors import Refusal
 from apps.intake.storing import TAXPAYER_FIELDS, apply_edits
-from apps.jobs.runner import Run
+from apps.jobs.run import Run
 from apps.planning.models import Case
 from apps.planning.progress import follow_audits
 from apps.register.models import Audit, Batch, Change, Declaration, Taxpayer, TaxpayerEdit

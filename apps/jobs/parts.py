@@ -1,9 +1,9 @@
 """Splits a job into parts that other workers can take."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from django.conf import settings
@@ -13,12 +13,15 @@ from threadpoolctl import threadpool_limits
 from apps.core.errors import Refusal
 from apps.jobs import queue
 from apps.jobs.models import Job
-from apps.jobs.runner import Run, Superseded, claim, execute
+from apps.jobs.run import Run, Superseded
+from apps.jobs.runner import claim, execute
 
 
-def one_blas_thread() -> Any:
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
     """Parts run side by side instead. Sums then add up in one order, on any number of cores."""
-    return threadpool_limits(1, user_api="blas")
+    with threadpool_limits(1, user_api="blas"):
+        yield
 
 
 def _work_through(run: Run) -> None:

@@ -10,7 +10,7 @@ from apps.core import files
 from apps.core.errors import Refusal
 from apps.core.models import Policy
 from apps.jobs.parts import one_blas_thread, run_parts
-from apps.jobs.runner import Run
+from apps.jobs.run import Run
 from apps.lab.from_file import from_file
 from apps.lab.from_register import from_register
 from apps.lab.models import Experiment
@@ -61,20 +61,21 @@ def _keep(run: Run, subject: str) -> None:
         run.result["experiment"] = kept.pk
 
 
+@one_blas_thread()
 def compare_part(run: Run, key: str, learner: str, folds: int, seed: int) -> None:
     table = unpack(files.get(key))
-    with one_blas_thread():
-        if learner == ELIMINATION:
-            curve = eliminate(table.matrix, table.target, table.groups, seed)
-            run.result.update(
-                features=curve.sizes,
-                auc=curve.scores,
-                kept=np.array(table.names)[curve.kept].tolist(),
-            )
-        else:
-            run.result.update(cross_validate(LEARNERS[learner], table, folds, seed))
+    if learner == ELIMINATION:
+        curve = eliminate(table.matrix, table.target, table.groups, seed)
+        run.result.update(
+            features=curve.sizes,
+            auc=curve.scores,
+            kept=np.array(table.names)[curve.kept].tolist(),
+        )
+    else:
+        run.result.update(cross_validate(LEARNERS[learner], table, folds, seed))
 
 
+@one_blas_thread()
 def compare(run: Run, table: dict[str, Any], learners: list[str], folds: int, seed: int) -> None:
     labelled, subject = _read(run, table, classes=True)
     rarer = min(len(set(labelled.groups[labelled.target == own])) for own in (False, True))
@@ -82,17 +83,16 @@ def compare(run: Run, table: dict[str, Any], learners: list[str], folds: int, se
         raise Refusal(
             f"With {folds} folds, each class needs {needed} separate cases. One has {rarer}."
         )
-    files.put(key := run.scratch_key("table"), pack(labelled))
+    key = run.share("table", pack(labelled))
     names = [*learners, ELIMINATION]
     parts = [{"key": key, "learner": name, "folds": folds, "seed": seed} for name in names]
-    with one_blas_thread():
-        results = dict(
-            zip(
-                names,
-                run_parts(run, "compare_part", parts, "Cross-validating", (0.05, 1)),
-                strict=True,
-            )
+    results = dict(
+        zip(
+            names,
+            run_parts(run, "compare_part", parts, "Cross-validating", (0.05, 1)),
+            strict=True,
         )
+    )
     run.result.update(
         rows=len(labelled),
         positives=int(labelled.target.sum()),
@@ -106,6 +106,7 @@ def compare(run: Run, table: dict[str, Any], learners: list[str], folds: int, se
     _keep(run, subject)
 
 
+@one_blas_thread()
 def factors(run: Run, table: dict[str, Any], seed: int) -> None:
     labelled, subject = _read(run, table, classes=False)
     if "file" not in table:  # features that this register never fills are no factors
@@ -116,6 +117,5 @@ def factors(run: Run, table: dict[str, Any], seed: int) -> None:
             names=tuple(compress(labelled.names, filled)),
         )
     run.progress(0.1, "Fitting and testing the network")
-    with one_blas_thread():
-        run.result.update(study_factors(labelled, seed), seed=seed)
+    run.result.update(study_factors(labelled, seed), seed=seed)
     _keep(run, subject)

@@ -4,12 +4,11 @@ import numpy as np
 
 from apps.core.errors import Refusal
 from apps.core.models import Policy
-from apps.scoring.history import entered_prices, read_history
+from apps.scoring.history import price_index, read_history
 from apps.scoring.models import ModelSet
 from apps.scoring.training import options_of
 from veritas_ml.comparison import Labelled
 from veritas_ml.leaks import find_leaks
-from veritas_ml.prices import estimated_index
 from veritas_ml.study import prepare, shortfall
 from veritas_ml.timeline import audited_rows
 
@@ -28,7 +27,7 @@ def from_register(question: str, sector: str, rule: str) -> tuple[Labelled, list
     own = audited.rows.segment == segment
     if lacks := shortfall(segment, audited.rows.firm[own], audited.labels.recovery[own]):
         raise Refusal(lacks.replace("is not scored: a model", "has too few audits: the lab"))
-    index = entered_prices(policy) or estimated_index(register.declarations)
+    index = price_index(policy, register.declarations)
     labels, options = audited.labels.take(own), options_of(active.options if active else {})
     study = prepare(segment, audited.rows.take(own), labels, register.declarations, index, options)
     examples, target = study.examples, study.examples.found

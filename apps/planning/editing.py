@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Count, Q, QuerySet
 from django.utils.translation import gettext as _
 
@@ -33,15 +33,18 @@ def locked(plan: Plan, *states: str) -> Plan:
 
 def settle(plan: Plan) -> None:
     """Close the gaps in a draft's ranks, and forecast it again."""
-    listed = list(plan.cases.exclude(rank=None).only("rank", "chance", "amount", "plan"))
-    moved = [(rank, case) for rank, case in enumerate(listed, 1) if case.rank != rank]
-    for rank, case in moved:
-        case.rank = rank
-    Case.objects.bulk_update([case for _rank, case in moved], ["rank"], batch_size=200)
+    table = Case._meta.db_table
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"UPDATE {table} SET rank = place FROM ("
+            "SELECT id AS moved, row_number() OVER (ORDER BY rank, id) AS place "
+            f"FROM {table} WHERE plan_id = %s AND rank IS NOT NULL"
+            ") AS listed WHERE id = moved AND rank <> place",
+            [plan.pk],
+        )
+    figures = plan.cases.exclude(rank=None).values_list("chance", "amount")
     spread = segment_reading(plan.model_set, plan.segment, Policy.current()).spread
-    forecast = spread.forecast(
-        np.array([case.chance for case in listed]), np.array([case.amount for case in listed])
-    )
+    forecast = spread.forecast(*np.array(figures).reshape(-1, 2).T)
     Plan.objects.filter(pk=plan.pk).update(**forecast._asdict())
 
 

@@ -1,9 +1,9 @@
 """Who can be audited in a quarter, and for which years, with a count of all that is left out."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,7 @@ from apps.register import reader
 from apps.register.models import Taxpayer
 from apps.scoring.ledger import Ledger, ledger_of
 from apps.scoring.models import ModelSet, Sheet
-from veritas_ml.arrays import Array, expand, matches, run_starts
+from veritas_ml.arrays import Array, expand, matches, run_ends
 from veritas_ml.cases import Cases, merge_years
 from veritas_ml.records import firm_year
 from veritas_ml.selection import Candidates
@@ -92,54 +92,68 @@ class _Rules:
     quiet_months: int
     in_hours: bool
     reserved: frozenset[int]
-    audits: pa.Table = field(compare=False)
-    audits_read: int  # which reading of them
+    audit_stamp: tuple[Any, ...]
 
 
-def _barred(ledger: Ledger, rules: _Rules) -> Iterator[tuple[str, Array]]:
-    """Each rule, with the scores that it bars."""
-    audits, owner, year = rules.audits, ledger.owner, numbers(ledger.scores["fiscal_year"])
-    firm, first = numbers(audits["taxpayer_id"]), numbers(audits["first_year"])
-    closed = filled(audits["closed_on"])
-    audit, covered = expand(first, (numbers(audits["last_year"]) - first + 1) * closed)
+def _barred_years(ledger: Ledger, rules: _Rules, audits: pa.Table) -> dict[str, Array]:
+    year, first = numbers(ledger.scores["fiscal_year"]), numbers(audits["first_year"])
+    spans = (numbers(audits["last_year"]) - first + 1) * filled(audits["closed_on"])
+    audit, covered = expand(first, spans)
     audited = np.zeros(len(year), dtype=bool)
-    audited[matches(reader.keys_of(ledger.scores), firm_year(firm[audit], covered))[1]] = True
+    audited[matches(ledger.keys, firm_year(numbers(audits["taxpayer_id"])[audit], covered))[1]] = (
+        True
+    )
+    return {"expired": year < rules.quarter.year - rules.expiry_years, "audited": audited}
+
+
+def _barred_firms(ledger: Ledger, rules: _Rules, audits: pa.Table) -> dict[str, Array]:
+    under_way = numbers(audits["taxpayer_id"])[~filled(audits["closed_on"])]
     quiet = _recent_no_change(audits, rules.quarter.months_before(rules.quiet_months))
-    yield "expired", year < rules.quarter.year - rules.expiry_years
-    yield "audited", audited
-    for status in (Taxpayer.Status.INACTIVE.value, Taxpayer.Status.EXEMPT.value):
-        yield status, among(ledger.firms["status"], status)[owner]
-    yield "under_audit", ledger.of_firms(firm[~closed])[owner]
-    yield "in_live_plan", ledger.of_firms(list(rules.reserved))[owner]
-    yield "recent_no_change", ledger.of_firms(quiet if rules.quiet_months else [])[owner]
+    return {
+        "inactive": among(ledger.firms["status"], Taxpayer.Status.INACTIVE.value),
+        "exempt": among(ledger.firms["status"], Taxpayer.Status.EXEMPT.value),
+        "under_audit": ledger.of_firms(under_way),
+        "in_live_plan": ledger.of_firms(list(rules.reserved)),
+        "recent_no_change": ledger.of_firms(quiet if rules.quiet_months else []),
+    }
+
+
+def _eligible(
+    ledger: Ledger, rules: _Rules, audits: pa.Table, listed: Array
+) -> tuple[Array, dict[str, int]]:
+    """Which scores of the listed firms are eligible, and how much each rule left out in turn."""
+    year, left_out = numbers(ledger.scores["fiscal_year"]), {}
+    scores = listed[ledger.owner] & (year <= rules.quarter.year)
+    if rules.years:
+        scores &= np.isin(year, rules.years)
+    for rule, barred in _barred_years(ledger, rules, audits).items():
+        left_out[rule] = int(np.count_nonzero(scores & barred))
+        scores &= ~barred
+    firms = np.zeros(len(listed), dtype=bool)
+    firms[ledger.owner[scores]] = True
+    for rule, barred in _barred_firms(ledger, rules, audits).items():
+        left_out[rule] = int(np.count_nonzero(firms & barred))
+        firms &= ~barred
+    return scores & firms[ledger.owner], left_out
 
 
 @lru_cache(maxsize=2)
 def _pool(ledger: Ledger, rules: _Rules) -> Pool:
     """It is kept, since a head tries many thresholds and capacities on one pool."""
-    firms, year = ledger.firms, numbers(ledger.scores["fiscal_year"])
+    firms, audits = ledger.firms, reader.audits_as_of(*rules.audit_stamp)
     office, ids = numbers(firms["office_id"].fill_null(NO_OFFICE)), numbers(firms["id"])
     listed = among(firms["segment"], rules.segment)
     listed = listed & (office == rules.office) if rules.office else listed
-    hours = _hours_a_year(rules.audits, ids[listed], rules.segment)
+    hours = _hours_a_year(audits, ids[listed], rules.segment)
     listed = listed & (ids == rules.firm) if rules.firm else listed
-    eligible, left_out = listed[ledger.owner] & (year <= rules.quarter.year), {}
-    if rules.years:
-        eligible &= np.isin(year, rules.years)
-    for rule, barred in _barred(ledger, rules):
-        lost = ledger.owner[eligible & barred]
-        left_out[rule] = (
-            len(lost) if rule in ("expired", "audited") else int(run_starts(lost).sum())
-        )
-        eligible &= ~barred
+    eligible, left_out = _eligible(ledger, rules, audits, listed)
     years, owner = ledger.scores.filter(eligible), ledger.owner[eligible]
     names = ("taxpayer_id", "chance", "amount", "dual_chance", "revenue_at_risk", "size")
-    last = np.flatnonzero(np.roll(run_starts(owner), -1))
+    last = np.flatnonzero(run_ends(owner))
     order, nobody = np.argsort(owner[last]), np.zeros(len(last), dtype=bool)
     sectors = whole(years["sector"])
     candidates = Candidates(
         **vars(merge_years(Cases(*(numbers(years[name]) for name in names))).take(order)),
-        tin=texts(firms["tin"].take(owner[last][order])),
         ticket=numbers(firms["ticket"])[owner[last][order]],
         office=office[owner[last][order]],
         sector=texts(sectors.dictionary)[numbers(sectors.indices)[last[order]]],
@@ -147,7 +161,7 @@ def _pool(ledger: Ledger, rules: _Rules) -> Pool:
         referred=nobody,
         dismissed=nobody,
     )
-    return Pool(candidates, years, left_out, hours, year[eligible][last[order]])
+    return Pool(candidates, years, left_out, hours, numbers(years["fiscal_year"])[last[order]])
 
 
 def find_pool(
@@ -161,7 +175,6 @@ def find_pool(
     """The pool of a whole brief or, given `firm`, of that taxpayer alone."""
     sheet = model_set.sheets.exclude(state=Sheet.State.BUILDING).latest("pk")
     reserved = Case.objects.filter(reserved=True).order_by().values_list("taxpayer", flat=True)
-    audits = reader.audits_in_force()
     rules = _Rules(
         brief.segment,
         brief.office,
@@ -172,8 +185,7 @@ def find_pool(
         policy.quiet_months,
         brief.unit == "hours",
         frozenset(() if reserved_is_free else reserved),
-        audits,
-        id(audits),
+        reader.audit_stamp(),
     )
     pool = _pool(ledger_of(sheet), rules)
     referred, dismissed = _decided(pool.candidates.firm, pool.last_year)

@@ -16,7 +16,7 @@ from apps.register.outcomes import Spans
 from apps.register.versions import Version, in_order
 from veritas_ml import sectors
 from veritas_ml.accounts import ACCOUNTS
-from veritas_ml.arrays import Array, map_distinct, run_starts
+from veritas_ml.arrays import Array, map_distinct, run_ends, run_starts
 from veritas_ml.records import Audits, Declarations, Register, firm_year
 
 DECLARATION_COLUMNS = {
@@ -97,7 +97,7 @@ def declaration_table(**filters: Any) -> pa.Table:
 
 
 def is_current(table: pa.Table) -> Array:
-    return np.roll(run_starts(keys_of(table)), -1)
+    return run_ends(keys_of(table))
 
 
 def with_replacements(table: pa.Table) -> pa.Table:
@@ -113,14 +113,22 @@ def audit_table(**filters: Any) -> pa.Table:
 
 
 @lru_cache(maxsize=1)
-def _all_in_force(*stamp: object) -> pa.Table:
-    return in_force(audit_table())
+def _imported_audits(*imports: object) -> pa.Table:
+    return fetching.read(Audit.objects.published().exclude(batch=None), **AUDIT_COLUMNS)
 
 
-def audits_in_force() -> pa.Table:
-    """All of them. It is the same table for as long as they do not change."""
-    batches = Batch.objects.filter(kind="outcomes").values_list("created_at", "state")
-    return _all_in_force(Audit.objects.count(), Audit.objects.values_list().last(), *batches)
+@lru_cache(maxsize=1)
+def audits_as_of(imports: tuple[object, ...], *typed_in: object) -> pa.Table:
+    """All that are in force, given `audit_stamp`. Typing one in does not read the files' again."""
+    own = fetching.read(Audit.objects.filter(batch=None), **AUDIT_COLUMNS)
+    return in_force(with_replacements(pa.concat_tables([_imported_audits(*imports), own])))
+
+
+def audit_stamp() -> tuple[Any, ...]:
+    """It changes whenever the audits do."""
+    imports = Batch.objects.filter(kind="outcomes").values_list("created_at", "state")
+    typed_in = Audit.objects.filter(batch=None)
+    return tuple(imports), typed_in.count(), typed_in.values_list().last()
 
 
 def in_force(audits: pa.Table) -> pa.Table:

@@ -32,5 +32,6 @@ class ScoringConfig(AppConfig):
             backtest_part=Kind("apps.scoring.backtesting.backtest_part", _("Part of a back-test")),
         )
         PERIODIC.extend(
-            f"apps.scoring.upkeep.{duty}" for duty in ("keep_scores_fresh", "retrain_if_due")
+            f"apps.scoring.upkeep.{duty}"
+            for duty in ("keep_scores_fresh", "keep_drift_fresh", "retrain_if_due")
         )

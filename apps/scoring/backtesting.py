@@ -7,7 +7,7 @@ from apps.core import files
 from apps.core.errors import Refusal
 from apps.core.models import Policy
 from apps.jobs.parts import one_blas_thread, run_parts
-from apps.jobs.runner import Run
+from apps.jobs.run import Run
 from apps.scoring.history import entered_prices, read_history
 from apps.scoring.models import Backtest, ModelSet
 from apps.scoring.training import options_of
@@ -18,23 +18,23 @@ from veritas_ml.storage import pack, unpack
 from veritas_ml.timeline import audited_rows
 
 
+@one_blas_thread()
 def backtest_part(
     run: Run, register: str, segment: str, year: int, options: dict[str, Any]
 ) -> None:
     known = unpack(files.get(register))
-    with one_blas_thread():
-        replay = ml.replay(
-            known,
-            audited_rows(known),
-            segment,
-            year,
-            options_of(options),
-            entered_prices(Policy.current()),
-        )
-    files.put(key := run.scratch_key("replay"), pack(replay))
-    run.result["key"] = key
+    replay = ml.replay(
+        known,
+        audited_rows(known),
+        segment,
+        year,
+        options_of(options),
+        entered_prices(Policy.current()),
+    )
+    run.keep(pack(replay))
 
 
+@one_blas_thread()
 def backtest(run: Run, seed: int | None = None) -> None:
     """It trains as the active model set was trained."""
     policy, active = Policy.current(), ModelSet.active()
@@ -49,13 +49,12 @@ def backtest(run: Run, seed: int | None = None) -> None:
             "No year can be back-tested. A year needs enough audits closed before it to train on, "
             f"and {ml.FEWEST_TEST_ROWS} audited declarations of its own."
         )
-    files.put(key := run.scratch_key("register"), pack(register))
+    key = run.share("register", pack(register))
     parts = [
         {"register": key, "segment": segment, "year": year, "options": options}
         for segment, year in testable
     ]
-    with one_blas_thread():
-        results = run_parts(run, "backtest_part", parts, "Replaying past years", (0.05, 0.9))
+    results = run_parts(run, "backtest_part", parts, "Replaying past years", (0.05, 0.9))
     replays = [unpack(files.get(result["key"])) for result in results]
     run.progress(0.92, "Drawing the intervals")
     summary = {

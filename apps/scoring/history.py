@@ -14,8 +14,8 @@ from apps.register import reader
 from apps.register.models import Taxpayer
 from veritas_ml.accounts import SEGMENTS
 from veritas_ml.arrays import Array
-from veritas_ml.prices import PriceIndex, entered_index
-from veritas_ml.records import Register
+from veritas_ml.prices import PriceIndex, entered_index, estimated_index
+from veritas_ml.records import Declarations, Register
 from veritas_ml.timeline import Rows, current_rows
 
 SAMPLED_FIRMS = 15_000
@@ -73,3 +73,7 @@ def read_history(policy: Policy, sample: int = SAMPLED_FIRMS, *, audited: bool =
 def entered_prices(policy: Policy) -> PriceIndex | None:
     levels = {int(year): level for year, level in policy.price_levels.items()}
     return entered_index(levels) if levels else None
+
+
+def price_index(policy: Policy, declarations: Declarations) -> PriceIndex:
+    return entered_prices(policy) or estimated_index(declarations)

@@ -44,6 +44,14 @@ class Ledger:
     firms: pa.Table  # by tax number
 
     @cached_property
+    def keys(self) -> Array:
+        return keys_of(self.scores)
+
+    @cached_property
+    def tins(self) -> Array:
+        return numbers(self.firms["tin"])
+
+    @cached_property
     def owner(self) -> Array:
         """Each score's position among the firms."""
         ids = numbers(self.firms["id"])
@@ -61,18 +69,23 @@ class Ledger:
 
 
 def _in_order(scores: pa.Table, firms: pa.Table) -> Ledger:
-    """Of two rows with one key, the later stands."""
-    keys = keys_of(scores)
-    order = np.argsort(keys, kind="stable")
-    scores = scores.take(order[np.diff(keys[order], append=-1) != 0])
-    return Ledger(scores.combine_chunks(), firms.sort_by("tin").combine_chunks())
+    return Ledger(scores.take(np.argsort(keys_of(scores), kind="stable")), firms.sort_by("tin"))
 
 
-def put_table(key: str, table: pa.Table) -> None:
-    packed, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="lz4")
-    with pa.ipc.new_stream(packed, table.schema, options=options) as writer:
-        writer.write_table(table)
-    files.put(key, pa.BufferReader(packed.getvalue()))
+def _merged(table: pa.Table, keys: Array, later: pa.Table, later_keys: Array) -> pa.Table:
+    """Two tables that are sorted by key, as one. Of two rows with one key, the later stands."""
+    at, added = np.searchsorted(keys, later_keys), len(table) + np.arange(len(later))
+    replaces = np.searchsorted(keys, later_keys, side="right") > at
+    order = np.arange(len(table))
+    order[at[replaces]] = added[replaces]
+    return pa.concat_tables([table, later]).take(np.insert(order, at[~replaces], added[~replaces]))
+
+
+def packed(table: pa.Table) -> bytes:
+    stream, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="lz4")
+    with pa.ipc.new_stream(stream, table.schema, options=options) as writer:
+        writer.write_table(table.combine_chunks())
+    return bytes(stream.getvalue())
 
 
 def get_table(key: str) -> pa.Table:
@@ -92,22 +105,24 @@ def _read_firms(firms: QuerySet[Taxpayer]) -> pa.Table:
     return table.append_column("ticket", pa.array(tickets_of(table["tin"].to_pylist())))
 
 
-def take_snapshot(sheet: Sheet, parts: Sequence[pa.Table] = ()) -> str:
-    """Store a sheet's columns, and return their key. A new sheet's `parts` save reading it back."""
-    last = Score.objects.aggregate(last=Max("pk"))["last"] or 0
+def take_snapshot(sheet: Sheet, parts: Sequence[pa.Table] = ()) -> dict[str, Any]:
+    """Store a sheet's columns, and return the fields of the sheet that lead to them.
+
+    A new sheet's `parts` save reading it back.
+    """
+    last = Score.objects.aggregate(last=Max("pk", default=0))["last"]
     parts = parts or [columns_of(fetching.read(Score.objects.filter(sheet=sheet), **_SCORES))]
-    key = f"sheet/{sheet.pk}/{secrets.token_hex(4)}/{last}"
-    for name, table in vars(
-        _in_order(pa.concat_tables(parts), _read_firms(Taxpayer.objects.all()))
-    ).items():
-        put_table(f"{key}/{name}", table)
-    return key
+    ledger = _in_order(pa.concat_tables(parts), _read_firms(Taxpayer.objects.all()))
+    key = f"sheet/{sheet.pk}/{secrets.token_hex(4)}"
+    files.put(f"{key}/scores", packed(ledger.scores))
+    files.put(f"{key}/firms", packed(ledger.firms))
+    return {"snapshot": key, "snapshot_through": last}
 
 
 def recent_scores(sheet: Sheet) -> QuerySet[Score]:
     # The sum keeps the database to the primary key; by the sheet's index it would walk every row.
-    last = int(sheet.snapshot.rpartition("/")[2])
-    return Score.objects.filter(pk__gt=last).alias(own=F("sheet") + 0).filter(own=sheet.pk)
+    since = Score.objects.filter(pk__gt=sheet.snapshot_through)
+    return since.alias(own=F("sheet") + 0).filter(own=sheet.pk)
 
 
 @lru_cache(maxsize=1)
@@ -122,8 +137,11 @@ def _up_to_date(sheet: Sheet, key: str, **stamp: Any) -> Ledger:
         return before
     scores = columns_of(fetching.read(recent, **_SCORES))
     firms = _read_firms(Taxpayer.objects.filter(pk__in=recent.values("taxpayer")))
-    others = before.firms.filter(~before.of_firms(whole(firms["id"])))
-    return _in_order(pa.concat_tables([before.scores, scores]), pa.concat_tables([others, firms]))
+    since = _in_order(scores, firms)
+    return Ledger(
+        _merged(before.scores, before.keys, since.scores, since.keys),
+        _merged(before.firms, before.tins, since.firms, since.tins),
+    )
 
 
 def ledger_of(sheet: Sheet) -> Ledger:

@@ -1,12 +1,8 @@
 """Opens stored model sets, and applies the administration's thresholds to them."""
 
 import hashlib
-from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-
-import numpy as np
-from django.db import DatabaseError, connection
 
 from apps.core import files
 from apps.core.errors import Refusal
@@ -20,18 +16,25 @@ NO_MODEL = "There is no active model yet. Import declarations and closed audits,
 
 
 @lru_cache(maxsize=3)
-def open_models(pk: int, checksum: str) -> ml.ModelSet:
+def _opened(pk: int, checksum: str) -> ml.ModelSet | str:
+    """The models, or why they cannot be read. That is kept too: every filing would try again."""
     packed = files.get(ModelSet(pk=pk).file_key)
+    if hashlib.sha256(packed).hexdigest() != checksum:
+        return "it does not match its checksum"
     try:
-        if hashlib.sha256(packed).hexdigest() != checksum:
-            raise UnreadableModelError("it does not match its checksum")
         models: ml.ModelSet = unpack(packed)
     except UnreadableModelError as error:
-        raise Refusal(
-            f"Model set {pk} cannot be used: {error}. Promote another, train a new one, or "
-            "restore a backup."
-        ) from None
+        return str(error)
     return models
+
+
+def open_models(pk: int, checksum: str) -> ml.ModelSet:
+    if isinstance(opened := _opened(pk, checksum), str):
+        raise Refusal(
+            f"Model set {pk} cannot be used: {opened}. Promote another, train a new one, or "
+            "restore a backup."
+        )
+    return opened
 
 
 def models_of(model_set: ModelSet) -> ml.ModelSet:
@@ -68,12 +71,3 @@ def segment_reading(
     if model := models_of(model_set).segments.get(segment):
         return reading_of(model, policy, threshold)
     raise Refusal(model_set.report["not_scored"][segment])
-
-
-def warm_up() -> None:
-    """Load XGBoost and the active models, which the first filing would otherwise wait for."""
-    with suppress(Refusal, DatabaseError):
-        for model in models_of(active_set()).segments.values():
-            for member in model.members.values():
-                member.margin(np.ones((1, len(model.space.names)), dtype=np.float32))
-    connection.close()

@@ -50,6 +50,7 @@ class Sheet(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.BUILDING)
     changed_at = models.DateTimeField(default=timezone.now)
     snapshot = models.CharField(max_length=100, blank=True)  # the key of its columns (`ledger.py`)
+    snapshot_through = models.BigIntegerField(default=0)  # the last score that those hold
 
     objects = SheetSet.as_manager()
 

@@ -1,12 +1,16 @@
 """Drift: how today's newest declarations differ from the newest at a model set's training."""
 
-from functools import lru_cache
+import json
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from django.db import IntegrityError, transaction
+from django.db.models import Max
+from django.utils import timezone
 
+from apps.core import files
 from apps.core.models import Event, Policy
-from apps.register.models import Declaration
 from apps.scoring.history import read_history
 from apps.scoring.loading import models_of
 from apps.scoring.models import ModelSet
@@ -15,14 +19,22 @@ from veritas_ml.drift import DRIFTED, latest_years
 SHOWN = 8
 
 
+def kept_drift(model_set: ModelSet) -> dict[str, Any]:
+    """It takes a second on a large register, so filings renew it only by the hour."""
+    changes = Event.objects.filter(action__in=["import", "withdraw import", "change setting"])
+    stamp = changes.aggregate(last=Max("pk"))["last"]
+    folder = f"drift/{model_set.pk}/"
+    key = f"{folder}{stamp}/{timezone.now():%Y%m%d%H}"
+    if kept := files.get(key):
+        return dict(json.loads(kept))
+    report = drift(model_set)
+    with suppress(IntegrityError), transaction.atomic():  # another process was quicker
+        files.remove(folder)
+        files.put(key, json.dumps(report).encode())
+    return report
+
+
 def drift(model_set: ModelSet) -> dict[str, Any]:
-    newest = Declaration.objects.published().values_list("pk", flat=True).last()
-    last_change = Event.objects.filter(action__in=["withdraw import", "change setting"]).first()
-    return _drift(model_set, model_set.checksum, newest, last_change)
-
-
-@lru_cache(maxsize=4)
-def _drift(model_set: ModelSet, *stamp: object) -> dict[str, Any]:
     population = read_history(Policy.current(), sample=4_000, audited=False).population()
     report = {}
     for model, own in models_of(model_set).covering(population):

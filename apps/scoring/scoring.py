@@ -15,14 +15,14 @@ from apps.core.columns import numbers
 from apps.core.deleting import delete_in_turns
 from apps.core.models import Policy
 from apps.jobs.parts import one_blas_thread, run_parts
-from apps.jobs.runner import Run
+from apps.jobs.run import Run
 from apps.register import reader
 from apps.register.models import Audit, Change, Declaration, Taxpayer, TaxpayerEdit
 from apps.scoring.ledger import (
     MOST_RECENT,
     columns_of,
     get_table,
-    put_table,
+    packed,
     recent_scores,
     take_snapshot,
 )
@@ -53,8 +53,8 @@ def _scored(sheet: Sheet, policy: Policy, **firms: Any) -> tuple[pa.Table, dict[
 def score_part(run: Run, sheet: int, first: int, last: int) -> None:
     firms = {"taxpayer_id__gte": first, "taxpayer_id__lte": last}
     table, counts = _scored(Sheet.objects.get(pk=sheet), Policy.current(), **firms)
-    put_table(key := run.scratch_key("scores"), columns_of(table))
-    run.result.update(counts=counts, key=key)
+    run.keep(packed(columns_of(table)))
+    run.result["counts"] = counts
     if run.job.attempt > 1:
         delete_in_turns(Score.objects.filter(sheet=sheet, **firms))
     for done in bulk.insert_in_turns(Score, table):
@@ -93,13 +93,14 @@ def _update_live_sheet(run: Run, changes: list[Change], firms: set[int]) -> None
     if not np.isin(had, reader.keys_of(table)).all() or recent_scores(sheet).count() > MOST_RECENT:
         snapshot = take_snapshot(sheet)
         with run.holding():
-            Sheet.objects.filter(pk=sheet.pk).update(snapshot=snapshot)
+            Sheet.objects.filter(pk=sheet.pk).update(**snapshot)
         # A reader may still be opening the last one.
-        files.remove(f"sheet/{sheet.pk}/", keeping=(snapshot, sheet.snapshot))
+        files.remove(f"sheet/{sheet.pk}/", keeping=(snapshot["snapshot"], sheet.snapshot))
     _forget(changes)
     run.result.update({name: run.result[name] + count for name, count in counts.items()})
 
 
+@one_blas_thread()
 def _build_sheet(run: Run, model_set: ModelSet, changes: list[Change], *, promoting: bool) -> None:
     sheet = Sheet.objects.create(model_set=model_set)
     ids = np.sort(numbers(fetching.read(Taxpayer.objects.published(), id=pa.int64())["id"]))
@@ -110,17 +111,14 @@ def _build_sheet(run: Run, model_set: ModelSet, changes: list[Change], *, promot
         if len(own)
     ]
     totals: Counter[str] = Counter(scored=0, not_covered=0, no_model=0)
-    with one_blas_thread():
-        results = run_parts(run, "score_part", parts, "Scoring the register", (0.05, 0.95))
+    results = run_parts(run, "score_part", parts, "Scoring the register", (0.05, 0.95))
     for result in results:
         totals.update(result["counts"])
     snapshot = take_snapshot(sheet, [get_table(result["key"]) for result in results])
     with run.publishing():
         now = timezone.now()
         Sheet.objects.live().update(state=Sheet.State.RETIRED, changed_at=now)
-        Sheet.objects.filter(pk=sheet.pk).update(
-            state=Sheet.State.LIVE, changed_at=now, snapshot=snapshot
-        )
+        Sheet.objects.filter(pk=sheet.pk).update(state=Sheet.State.LIVE, changed_at=now, **snapshot)
         _forget(changes)
         if promoting:
             ModelSet.objects.filter(pk=model_set.pk).update(activated_at=now)

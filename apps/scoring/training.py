@@ -1,6 +1,7 @@
 """The training job."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
@@ -11,19 +12,20 @@ from apps.core import events, files
 from apps.core.errors import Refusal
 from apps.core.models import Policy
 from apps.jobs.parts import one_blas_thread, run_parts
-from apps.jobs.runner import Run
-from apps.scoring.history import History, entered_prices, read_history
+from apps.jobs.run import Run
+from apps.scoring.history import History, price_index, read_history
 from apps.scoring.models import ModelSet, Sheet
 from veritas_ml import model_set as ml
 from veritas_ml import training
 from veritas_ml.accounts import SEGMENTS
 from veritas_ml.features import FIXED_FEATURES
+from veritas_ml.members import fit_members
 from veritas_ml.options import TrainingOptions
-from veritas_ml.prices import estimated_index
 from veritas_ml.rates import selection_rates
 from veritas_ml.storage import pack, unpack
-from veritas_ml.study import Study, prepare, shortfall
+from veritas_ml.study import FOLDS, Study, prepare, shortfall
 from veritas_ml.timeline import audited_rows
+from veritas_ml.verdict import judge_folds
 
 LIBRARIES = ("veritas", "numpy", "scikit-learn", "jax")
 LEFT_OUT = {
@@ -39,11 +41,22 @@ def options_of(given: dict[str, Any]) -> TrainingOptions:
     return replace(TrainingOptions(**given), exclude=tuple(given.get("exclude", ())))
 
 
-def train_part(run: Run, study: str, part: int, options: dict[str, Any]) -> None:
-    with one_blas_thread():
-        fitted = training.fit_part(unpack(files.get(study)), part, options_of(options))
-    files.put(key := run.scratch_key("part"), pack(fitted))
-    run.result["key"] = key
+@one_blas_thread()
+def train_part(
+    run: Run,
+    study: str,
+    options: dict[str, Any],
+    fold: int | None = None,
+    folds: Sequence[str] = (),
+) -> None:
+    """Fit without one `fold`, judge the outputs of all `folds`, or else fit on every row."""
+    own, chosen = unpack(files.get(study)), options_of(options)
+    if fold is not None:
+        run.keep(pack(training.fit_fold(own, fold, chosen)))
+    elif folds:
+        run.keep(pack(judge_folds(own, [unpack(files.get(key)) for key in folds])))
+    else:
+        run.keep(pack(fit_members(own.examples, own.sectors, chosen)))
 
 
 def _studies(
@@ -53,7 +66,7 @@ def _studies(
     if unknown := set(options.exclude) - {*FIXED_FEATURES, *declarations.indicator_names}:
         raise Refusal(f"There is no column {', '.join(sorted(unknown))} to leave out.")
     audited = audited_rows(history.register)
-    index = entered_prices(policy) or estimated_index(declarations)
+    index = price_index(policy, declarations)
     studies, not_scored = [], {}
     for segment in SEGMENTS:
         own = audited.rows.segment == segment
@@ -83,33 +96,37 @@ def _studies(
 def _fit(
     run: Run, history: History, studies: list[Study], options: TrainingOptions
 ) -> dict[str, training.Trained]:
-    wanted = []
-    for study in studies:
-        files.put(key := run.scratch_key(study.segment), pack(study))
-        wanted += [
-            {"study": key, "part": part, "options": asdict(options)} for part in training.PARTS
-        ]
-    results = iter(run_parts(run, "train_part", wanted, "Fitting the models", (0.1, 0.85)))
+    parts = [
+        {"study": run.share(study.segment, pack(study)), "options": asdict(options)}
+        for study in studies
+    ]
+    first = [part | {"fold": fold} for part in parts for fold in range(FOLDS)]
+    fitted = iter(run_parts(run, "train_part", first, "Fitting the models", (0.1, 0.75)))
+    second = [
+        step
+        for part in parts
+        for step in (part, part | {"folds": [next(fitted)["key"] for _ in range(FOLDS)]})
+    ]
+    ended = run_parts(run, "train_part", second, "Calibrating", (0.75, 0.95))
+    results = (unpack(files.get(result["key"])) for result in ended)
     population, trained = history.population(), {}
-    for study in studies:
-        run.progress(0.9, f"Calibrating {study.segment}")
-        parts = [unpack(files.get(next(results)["key"])) for _ in training.PARTS]
+    for study, members, verdict in zip(studies, results, results, strict=True):
         own = population.take(population.segment == study.segment)
         if not len(own):  # every firm has since been refiled under the other segment
             own = audited_rows(history.register).rows
-        trained[study.segment] = done = training.assemble(study, parts, own)
+        trained[study.segment] = done = training.assemble(study, members, verdict, own)
         done.report["selection_rates"] = selection_rates(done.model, own, history.office[own.firm])
     return trained
 
 
+@one_blas_thread()
 def train(run: Run, options: dict[str, Any] | None = None, promote: bool = False) -> None:
     """The first model set is promoted unasked. None is while a column gives the answer away."""
     chosen, policy = options_of(options or {}), Policy.current()
     run.progress(0.02, "Reading the audits")
     history = read_history(policy)
-    with one_blas_thread():
-        studies, report = _studies(history, policy, chosen)
-        trained = _fit(run, history, studies, chosen)
+    studies, report = _studies(history, policy, chosen)
+    trained = _fit(run, history, studies, chosen)
     report["segments"] = {segment: each.report for segment, each in trained.items()}
     packed = pack(
         ml.ModelSet({segment: each.model for segment, each in trained.items()}),

@@ -1,9 +1,11 @@
 """What the schedule does for the models at every tick."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 from django.utils import timezone
 
+from apps.core.errors import Refusal
 from apps.jobs import queue
 from apps.jobs.models import Job
 from apps.register.models import Change
@@ -34,6 +36,14 @@ def keep_scores_fresh() -> None:
         return
     if not scorings.filter(state__in=Job.LIVE).exists():
         queue.submit("score")
+
+
+def keep_drift_fresh() -> None:
+    if active := ModelSet.active():
+        from apps.scoring.monitoring import kept_drift
+
+        with suppress(Refusal):  # its pages say that it is damaged
+            kept_drift(active)
 
 
 def retrain_if_due() -> None:

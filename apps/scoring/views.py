@@ -17,7 +17,7 @@ from apps.jobs.models import Job
 from apps.scoring import presentation
 from apps.scoring.forms import ScheduleForm, TrainingForm
 from apps.scoring.models import Backtest, ModelSet, Schedule
-from apps.scoring.monitoring import drift
+from apps.scoring.monitoring import kept_drift
 from apps.scoring.promotion import leak_warnings, promotion
 
 READERS = (Role.ANALYST, Role.DIRECTOR)
@@ -103,7 +103,7 @@ def model_set(request: Request, pk: int) -> HttpResponse:
 
 @allow(*READERS)
 def model_drift(request: Request, pk: int) -> HttpResponse:
-    found = drift(get_object_or_404(ModelSet, pk=pk)).get(request.GET.get("segment", "SME"))
+    found = kept_drift(get_object_or_404(ModelSet, pk=pk)).get(request.GET.get("segment", "SME"))
     return render(request, "scoring/drift.html", {"drift": found})
 
 

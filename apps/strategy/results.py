@@ -64,7 +64,7 @@ def by_source(segment: str, policy: Policy) -> list[dict[str, Any]]:
     firms = Taxpayer.objects.published().filter(
         segment=segment, pk__in=Audit.objects.values("taxpayer")
     )
-    audits = reader.audits_in_force()
+    audits = reader.audits_as_of(*reader.audit_stamp())
     own = pc.is_in(audits["taxpayer_id"], whole(fetching.read(firms, id=pa.int64())["id"]))
     audits = audits.filter(filled(audits["closed_on"]) & numbers(own))
     audits = audits.group_by(["taxpayer_id", "closed_on", "source"], use_threads=False).aggregate(

@@ -7,10 +7,8 @@ import zipfile
 import pytest
 
 from apps.core import files
-from apps.core.models import Chunk
-from apps.scoring.loading import open_models
 from apps.scoring.models import ModelSet, Score
-from tests.kit import exported, file_of, load, load_synthetic, veritas
+from tests.kit import damaged_model, exported, file_of, load, load_synthetic, veritas
 from veritas_ml.storage import UnreadableModelError, unpack
 
 
@@ -119,9 +117,8 @@ def test_a_model_set_is_plain_data_and_damage_is_noticed(trained):
     assert (manifest["format"], manifest["seed"]) == (1, 0)
     with pytest.raises(UnreadableModelError):
         unpack(packed[:5000] + b"damage" + packed[5006:])
-    Chunk.objects.filter(key="model/1", position=0).update(data=b"damage")
-    open_models.cache_clear()
-    assert "Model set 1 cannot be used" in veritas("score", status=1).err
+    with damaged_model():
+        assert "Model set 1 cannot be used" in veritas("score", status=1).err
 
 
 def test_drift_shows_when_new_declarations_differ(trained):

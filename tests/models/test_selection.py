@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from veritas_ml.cases import STRATEGIES, Cases, judge, merge_years
+from apps.core.models import Strategy
+from veritas_ml.cases import Cases, judge, merge_years
 from veritas_ml.recovery import Reading, Spread
 from veritas_ml.selection import EVERY_OFFICE, Candidates, Quotas, choose, draw_random, tickets_of
 
@@ -23,7 +24,6 @@ def candidates(seed, count=80, hours=False):
         dual_chance=generator.random(count),
         revenue_at_risk=generator.lognormal(4, 1, count),
         size=np.where(generator.random(count) < 0.1, np.nan, generator.lognormal(8, 2, count)),
-        tin=np.array([f"{number:04}" for number in range(count)], dtype=object),
         ticket=tickets_of(map(str, range(count))),
         office=generator.integers(3, size=count),
         sector=generator.choice(["a", "b", "c"], count).astype(object),
@@ -43,7 +43,7 @@ def listed(pool, capacity, share=0.0, strategy="expected", seed=1, **options):
     SEEDS,
     st.integers(0, 100) | st.just(900),
     st.floats(0, 1),
-    st.sampled_from(STRATEGIES),
+    st.sampled_from(Strategy.values),
     st.booleans(),
 )
 def test_a_list_fits_has_no_firm_twice_and_passes_over_no_better_case(
@@ -54,7 +54,7 @@ def test_a_list_fits_has_no_firm_twice_and_passes_over_no_better_case(
     qualifies, priority = judge(pool, strategy, READING)
     assert len(set(chosen.position)) == len(chosen) <= capacity
     assert sum(chosen.source == "random") == min(int(round(share * capacity, 9) + 0.5), len(pool))
-    order = list(zip(-priority[chosen.position], pool.tin[chosen.position], strict=True))
+    order = list(zip(-priority[chosen.position], chosen.position, strict=True))
     assert order == sorted(order)
     ranked = chosen.position[chosen.source == "model"]
     assert not pool.dismissed[ranked].any()

@@ -6,18 +6,17 @@ from threading import Barrier
 import pyarrow as pa
 import pytest
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.core.models import Chunk
 from apps.core.money import Currency
 from apps.intake import storing
 from apps.intake.checks import Invalid, check, check_cell
 from apps.intake.faults import Faults
 from apps.register.models import Declaration, Taxpayer
-from apps.scoring.loading import open_models
 from apps.scoring.models import Score, Screening
-from tests.kit import exported, in_foreground, load, logged_in, veritas
+from tests.kit import damaged_model, exported, in_foreground, load, logged_in, veritas
 from tests.portal.kit import FILING, YEAR, Portal
 
 AS_FILE = f"tin,fiscal_year,segment,turnover,cash,office\nnew-1,{YEAR},SME,840000,10.5,North\n"
@@ -56,16 +55,13 @@ def test_the_score_is_that_of_batch_scoring(trained):
 def test_without_a_model_it_is_stored_and_scored_later(trained):
     portal = Portal()
     assert portal.file(tin="bank", activity_code="64.19").status_code == 202
-    original = Chunk.objects.get(key="model/1", position=0).data
-    Chunk.objects.filter(key="model/1", position=0).update(data=b"damaged")
-    open_models.cache_clear()
-    answer = portal.file()
-    assert (answer.status_code, answer.json()["action"], answer.json()["flagged"]) == (
-        202,
-        "accept",
-        None,
-    )
-    Chunk.objects.filter(key="model/1", position=0).update(data=bytes(original))
+    with damaged_model():
+        answer = portal.file()
+        with CaptureQueriesContext(connection) as made:
+            portal.file()
+    assert answer.status_code == 202
+    assert (answer.json()["action"], answer.json()["flagged"]) == ("accept", None)
+    assert not any("core_chunk" in query["sql"] for query in made)
     assert [row["tin"] for row in exported("scores", "--year", YEAR)] == ["new-1"]
     assert portal.file().json()["p_noncompliant"] > 0
 

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -11,6 +12,15 @@ from veritas_ml.scaling import Scaler
 
 ORDERS = 4
 CELLS_AT_ONCE = 2_000_000
+
+
+@cache
+def _walks(width: int) -> tuple[Array, Array]:
+    """For each order: the step at which each column comes in, and those present at each step."""
+    generator = np.random.default_rng(0)
+    steps = np.array([generator.permutation(width) for _ in range(ORDERS // 2)])
+    steps = np.vstack([steps, width - 1 - steps]).astype(np.int64)
+    return steps, np.arange(width + 1)[None, :, None] > steps[:, None, :]
 
 
 @dataclass(frozen=True)
@@ -33,10 +43,7 @@ class OnScaled(Explained):
         """
         scaled = self.scaler.scale(matrix)
         width = scaled.shape[1]
-        generator = np.random.default_rng(0)
-        steps = np.array([generator.permutation(width) for _ in range(ORDERS // 2)])
-        steps = np.vstack([steps, width - 1 - steps]).astype(np.int64)
-        present = np.arange(width + 1)[None, :, None] > steps[:, None, :]
+        steps, present = _walks(width)
         values, base = np.zeros(scaled.shape), np.zeros(len(scaled))
         at_once = max(1, CELLS_AT_ONCE // max(present.size, 1))
         for start in range(0, len(scaled), at_once):

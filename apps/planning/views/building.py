@@ -14,6 +14,7 @@ from apps.planning.eligibility import LEFT_OUT
 from apps.planning.forms import BriefForm
 from apps.planning.models import expires_soon
 from apps.planning.outlook import Planner
+from apps.register.models import Taxpayer
 from apps.scoring.loading import active_set
 from apps.scoring.upkeep import scores_are_stale
 
@@ -23,11 +24,12 @@ PREVIEW_ROWS = 25
 
 def _preview(planner: Planner) -> dict[str, object]:
     outlook = planner.outlook()
-    tins, period = outlook.cases.tin, outlook.brief.period
-    cases = [
-        case | {"tin": tins[at], "expires_soon": expires_soon(case["expires_on"], period)}
-        for at, case in enumerate(listed_cases(planner, outlook, PREVIEW_ROWS, explained=False))
-    ]
+    period = outlook.brief.period
+    cases = listed_cases(planner, outlook, PREVIEW_ROWS, explained=False)
+    taxpayers = Taxpayer.objects.in_bulk([case["taxpayer_id"] for case in cases])
+    for case in cases:
+        case["tin"] = taxpayers[case["taxpayer_id"]].tin
+        case["expires_soon"] = expires_soon(case["expires_on"], period)
     sources = outlook.chosen.source.tolist()
     spare = (
         len(outlook.pool.candidates) > len(outlook.cases) + outlook.pool.candidates.dismissed.sum()
