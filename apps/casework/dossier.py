@@ -14,7 +14,7 @@ from apps.core.errors import Refusal
 from apps.core.models import Policy, User
 from apps.planning.models import Case
 from apps.planning.visibility import cases_of
-from apps.register import reader
+from apps.register import model_inputs, reader
 from apps.register.models import Source, Taxpayer
 from apps.scoring import reasons
 from apps.scoring.loading import models_of, reading_of
@@ -59,7 +59,7 @@ class Dossier:
 
     @cached_property
     def _row(self) -> Rows:
-        rows = current_rows(reader.as_register(self._declarations, self._audits, self.policy))
+        rows = current_rows(model_inputs.as_register(self._declarations, self._audits, self.policy))
         return rows.take(rows.year == self.year)
 
     @cached_property

@@ -11,12 +11,14 @@ from django.db.models import F
 from apps.core import fetching
 from apps.core.columns import filled, numbers, texts, whole
 from apps.intake.faults import Faults
+from apps.register.details import FOLLOWED
 from apps.register.models import Batch, Taxpayer
 from apps.register.reader import MOST_LISTED_FIRMS
-from apps.register.search import MOST_LOST_ZEROS
+from apps.register.search import lost_zeros
 from veritas_ml.arrays import Array
+from veritas_ml.records import firm_year
 
-DETAILS = ("name", "segment", "activity_code", "sector", "office", "status")
+DETAILS = (*FOLLOWED, "status")
 BLANK = dict.fromkeys(DETAILS, "") | {"status": Taxpayer.Status.ACTIVE.value}
 STORED_COLUMNS = {
     "id": pa.int64(),
@@ -62,6 +64,11 @@ class Known:
         ids = np.nan_to_num(numbers(own["id"]), nan=-1).astype(np.int64)
         return cls(tins, numbers(encoded.indices), ids, visible, details, dict(details))
 
+    def keys_of(self, rows: pa.Table) -> Array:
+        """Each row's taxpayer and year, as the register keys them. A new taxpayer's is negative."""
+        firm = np.where(self.visible, self.id, -1 - np.arange(len(self.id)))
+        return firm_year(firm[self.of_row], numbers(rows["fiscal_year"]))
+
     def latest(self, column: Any, rank: Array, counted: Array) -> Array:
         """For each taxpayer, the value in its counted row of highest rank that has one."""
         values = np.full(len(self.id), "", dtype=object)
@@ -83,17 +90,11 @@ class Known:
 
     def check_zeros(self, origin: Array, faults: Faults) -> None:
         """A new tax number that is a known one without its leading zeros needs a decision."""
-        if self.visible.all():
-            return
         new = np.flatnonzero(~self.visible)
-        tins = self.tins.take(new).to_pylist()
-        listed = Taxpayer.objects.published().filter(tin__gte="0", tin__lt="1")
-        padded = listed.values_list("tin", flat=True)
-        by_rest = {tin.lstrip("0"): tin for tin in sorted(padded, key=len)}
+        position = dict(zip(self.tins.take(new).to_pylist(), new.tolist(), strict=True))
         twins: dict[int, list[int]] = {}
-        for position, tin in zip(new.tolist(), tins, strict=True):
-            if 0 < len(twin := by_rest.get(tin.lstrip("0"), "")) - len(tin) <= MOST_LOST_ZEROS:
-                twins.setdefault(len(twin), []).append(position)
+        for tin, twin in lost_zeros(position).items():
+            twins.setdefault(len(twin), []).append(position[tin])
         for digits, positions in twins.items():
             faults.add(
                 origin[np.isin(self.of_row, positions)],

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from apps.core.columns import filled, floats, numbers
+from apps.core.columns import filled, floats
 from apps.core.errors import Refusal
 from apps.core.models import Policy
 from apps.intake import declarations, fields, outcomes, statements, summary, taxpayers
@@ -17,12 +17,12 @@ from apps.intake.faults import Faults
 from apps.intake.known import Known
 from apps.intake.load import Load
 from apps.intake.mapping import Mapping
+from apps.intake.notices import notices_of
 from apps.intake.problems import starts_of
 from apps.intake.sheets import Sheet
 from apps.register import reader
 from veritas_ml.accounts import ACCOUNTS
 from veritas_ml.arrays import Array
-from veritas_ml.records import firm_year
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def _check_halves(
     held = np.column_stack([filled(stored[name])[current] for name in ACCOUNTS])
     shared = held[:, [name in ours for name in ACCOUNTS]].sum(axis=1)
     other_half = 2 * shared < np.minimum(held.sum(axis=1), len(given))
-    keys = firm_year(known.id[known.of_row], numbers(rows["fiscal_year"]))
+    keys = known.keys_of(rows)
     faults.add(
         origin[
             np.isin(keys, reader.keys_of(stored)[current][other_half])
@@ -107,9 +107,7 @@ def review(files: Sequence[Sequence[Sheet]], kind: str, mapping: Mapping, policy
         stored = reader.declaration_table(**reader.of_firms(known.id[known.visible].tolist()))
         _check_halves(rows, origin, known, stored, set(filter(fields.is_figure, given)), faults)
         load, verdicts = declarations.reconcile(rows, origin, faults, known, stored)
-        notices += summary.far_off_last_year(rows, known, stored)
-        notices += summary.ignored_details(rows, known, verdicts, stored)
-        notices += summary.surprises(rows, known, verdicts, stored)
+        notices += notices_of(rows, known, verdicts, stored, policy)
     else:
         load = (outcomes if kind == "outcomes" else taxpayers).reconcile(
             rows, origin, faults, known

@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 
 from apps.core.columns import days, filled, floats, numbers, whole
 from apps.intake import fields
-from apps.intake.declarations import figures_of, indicator_text
+from apps.intake.declarations import indicator_text
 from apps.intake.faults import Faults
+from apps.intake.verdicts import figures_of
 from veritas_ml.arrays import Array, run_starts
 
 

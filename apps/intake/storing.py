@@ -13,9 +13,9 @@ from apps.core import bulk, events, fetching
 from apps.core.columns import filled, numbers, whole
 from apps.core.deleting import delete_in_turns
 from apps.core.models import Office
-from apps.intake.declarations import figures_of
 from apps.intake.known import DETAILS, Known
 from apps.intake.load import Load
+from apps.intake.verdicts import figures_of
 from apps.jobs.run import Run
 from apps.planning.progress import follow_audits
 from apps.register.models import Audit, Batch, Change, Declaration, Taxpayer, TaxpayerEdit

@@ -8,6 +8,7 @@ from apps.intake import fields
 from apps.intake.faults import Faults
 from apps.intake.known import Known
 from apps.intake.load import Load
+from apps.register.details import either, sector_for
 from veritas_ml.arrays import Array
 
 _DETAILS = fields.COLUMNS["taxpayers"][1:]
@@ -23,10 +24,8 @@ def reconcile(rows: pa.Table, origin: Array, faults: Faults, known: Known) -> Lo
         )
     good = ~np.isin(origin, faults.rows)
     for name in _DETAILS:
-        given = known.latest(rows[name], rank, good)
-        known.updated[name] = np.where(given == "", known.details[name], given)
-    moved = known.updated["activity_code"] != known.details["activity_code"]
-    known.updated["sector"] = np.where(moved, "", known.details["sector"])
+        known.updated[name] = either(known.latest(rows[name], rank, good), known.details[name])
+    known.updated["sector"] = sector_for(known.updated["activity_code"], known.details)
     listed = np.bincount(known.of_row[good], minlength=len(known.id)) > 0
     new, amended = listed & ~known.visible, listed & known.visible & known.changed
     counts = {"new": int(new.sum()), "amended": int(amended.sum())}

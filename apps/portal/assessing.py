@@ -10,7 +10,7 @@ from apps.core.columns import arrays_of_rows
 from apps.core.models import Policy
 from apps.portal.firms import Firm, Row
 from apps.portal.terms import Terms
-from apps.register import reader
+from apps.register import model_inputs, reader
 from apps.register.outcomes import Spans
 from apps.scoring import reasons
 from apps.scoring.models import Screening
@@ -67,7 +67,9 @@ def _register(filed: Iterable[Filed], policy: Policy) -> Register:
     firms = {key[0]: years[key] for key in sorted(years)}.values()
     audits = arrays_of_rows([row for firm in firms for row in firm.audits], reader.AUDIT_COLUMNS)
     audits["replaced"] = Spans.of(audits).replaced_on()
-    return reader.register_of(arrays_of_rows(versions, reader.DECLARATION_COLUMNS), audits, policy)
+    return model_inputs.register_of(
+        arrays_of_rows(versions, reader.DECLARATION_COLUMNS), audits, policy
+    )
 
 
 def assess(filed: dict[int, Filed], terms: Terms, *, explained: bool) -> None:

@@ -5,16 +5,18 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-import pyarrow as pa
+import numpy as np
 
 from apps.core.columns import day_number
 from apps.core.prepared import Lookup
+from apps.intake import fields
 from apps.intake.declarations import NO_SEGMENT, TAKEN
 from apps.intake.known import BLANK, LOST_ZEROS, stored_taxpayers
 from apps.portal.parsing import Refused
-from apps.register import reader
-from apps.register.models import Audit, Batch, Declaration, Taxpayer
-from apps.register.search import with_zeros
+from apps.register import indicators, reader
+from apps.register.details import FOLLOWED, Details, followed, inherited
+from apps.register.models import Audit, Batch, Declaration
+from apps.register.search import lost_zeros
 from apps.register.versions import Verdict, Version, in_order, judge
 from veritas_ml.accounts import ACCOUNTS
 
@@ -22,11 +24,8 @@ Row = dict[str, Any]
 # Stand-in ids for what is not stored yet. They sort last, as the real ones will.
 UNSTORED = 2**40
 _unstored = count(UNSTORED)
-FOLLOWED = ("name", "activity_code", "sector")  # what a key can change on a known taxpayer
-_TAXPAYERS = Lookup(
-    stored_taxpayers(), "tin", ("id", "batch_state", "segment", "status", "office_id", *FOLLOWED)
-)
-_TAX_NUMBERS = Lookup(Taxpayer.objects.published(), "tin")
+CHANGEABLE = ("name", "segment", "activity_code", "sector")
+_TAXPAYERS = Lookup(stored_taxpayers(), "tin", ("id", "batch_state", "status", *CHANGEABLE))
 _DECLARATIONS = Lookup(Declaration.objects.published(), "taxpayer_id", reader.DECLARATION_COLUMNS)
 _AUDITS = Lookup(Audit.objects.published(), "taxpayer_id", reader.AUDIT_COLUMNS)
 
@@ -37,13 +36,18 @@ def _version(row: Row) -> Version:
 
 
 def _indicators(given: Row) -> str:
-    """The text that an import would store, with Arrow's spelling of each number."""
-    if not (names := sorted(name for name in given if name.startswith("x_"))):
-        return "{}"
-    spelled = pa.array([given[name] for name in names], pa.float64()).cast(pa.string()).to_pylist()
-    return (
-        "{" + ",".join(f'"{name}":{text}' for name, text in zip(names, spelled, strict=True)) + "}"
+    columns = {name: np.array([given[name]]) for name in filter(fields.is_indicator, given)}
+    return str(indicators.as_text(columns, 1)[0])
+
+
+def _as_arrays(row: Row) -> Details:
+    return dict(
+        zip(FOLLOWED, np.array([[row.get(name, "")] for name in FOLLOWED], object), strict=True)
     )
+
+
+def _as_row(details: Details) -> Row:
+    return {name: values[0] for name, values in details.items()}
 
 
 @dataclass
@@ -69,38 +73,27 @@ class Firm:
             return versions
         return [versions[at] for at, _ in in_order(list(map(_version, versions)))]
 
-    def _declaration(self, given: Row) -> Row:
-        details = self.details
-        activity = given.get("activity_code", details["activity_code"])
-        return {
-            name: given.get(name) for name in ("fiscal_year", "version", "filed_on", *ACCOUNTS)
-        } | {
-            "id": next(_unstored),
-            "taxpayer_id": self.id,
-            "segment": details["segment"] or given.get("segment"),
-            "activity_code": activity,
-            "sector": given.get(
-                "sector", details["sector"] * (activity == details["activity_code"])
-            ),
-            "indicators": _indicators(given),
+    def _offered(self, given: Row) -> Details:
+        """A key cannot move a taxpayer to another segment or office."""
+        fixed = {
+            "segment": self.details["segment"],
+            "office": self.is_known or self.details["office"],
         }
-
-    def _follow(self, declaration: Row, given: Row) -> None:
-        """A taxpayer follows its newest year. An older year only fills in what is blank."""
-        newest = declaration["fiscal_year"] == max(self.years)
-        offered = declaration | {"name": given.get("name", self.details["name"])}
-        for name in FOLLOWED:
-            if newest or not self.details[name]:
-                self.details[name] = offered[name]
-        self.details["segment"] = declaration["segment"]
-        if not self.is_known:
-            self.details["office"] = self.details["office"] or given.get("office", "")
+        return _as_arrays({name: value for name, value in given.items() if not fixed.get(name)})
 
     def file(self, given: Row) -> tuple[Row, bool]:
         """The version that a filing is or repeats, and whether it is new. Raises Refused."""
         if self.lost_zeros:
             raise Refused({"tin": f"{LOST_ZEROS}; send it with them"})
-        declaration, versions = self._declaration(given), self.years.get(given["fiscal_year"], [])
+        year, offered, held = given["fiscal_year"], self._offered(given), _as_arrays(self.details)
+        versions, filed_with = self.years.get(year, []), inherited(offered, held)
+        declaration = {
+            **{name: given.get(name) for name in ("fiscal_year", "version", "filed_on", *ACCOUNTS)},
+            **_as_row(filed_with),
+            "id": next(_unstored),
+            "taxpayer_id": self.id,
+            "indicators": _indicators(given),
+        }
         if not declaration["segment"]:
             raise Refused({"segment": NO_SEGMENT})
         verdict, twin = judge(list(map(_version, versions)), _version(declaration))
@@ -108,8 +101,9 @@ class Firm:
             raise Refused({"version": TAKEN}, 409)
         if verdict == Verdict.UNCHANGED:
             return versions[twin], False
-        self.years[given["fiscal_year"]] = [*versions, declaration]
-        self._follow(declaration, given)
+        self.years[year], said = [*versions, declaration], {**offered, **filed_with}
+        newest = said if year == max(self.years) else _as_arrays({})
+        self.details |= _as_row(followed(held, newest, said))
         return declaration, True
 
 
@@ -123,11 +117,6 @@ def look_up(tins: Collection[str]) -> dict[str, Firm]:
     for row in sorted(_AUDITS(known), key=lambda own: own["id"]):
         known[row["taxpayer_id"]].audits.append(row)
     firms |= {tin: Firm(next(_unstored), tin) for tin in tins if tin not in firms}
-    unknown = [firm for firm in firms.values() if not firm.is_known]
-    padded = {
-        row["tin"]
-        for row in _TAX_NUMBERS([own for firm in unknown for own in with_zeros(firm.tin)])
-    }
-    for firm in unknown:
-        firm.lost_zeros = not padded.isdisjoint(with_zeros(firm.tin))
+    for tin in lost_zeros([tin for tin, firm in firms.items() if not firm.is_known]):
+        firms[tin].lost_zeros = True
     return firms

@@ -9,7 +9,7 @@ from apps.core.prepared import Lookup, insert
 from apps.intake.known import BLANK
 from apps.intake.storing import office_ids
 from apps.portal.assessing import Filed
-from apps.portal.firms import FOLLOWED, UNSTORED, Firm, Row
+from apps.portal.firms import CHANGEABLE, UNSTORED, Firm, Row
 from apps.portal.terms import Terms
 from apps.register.models import Batch, Change, Declaration, Taxpayer
 from apps.scoring.models import Score, Screening
@@ -33,7 +33,7 @@ def _store_taxpayers(firms: Sequence[Firm]) -> None:
         if firm.is_known:
             changes = {
                 name: firm.details[name]
-                for name in (*FOLLOWED, "segment")
+                for name in CHANGEABLE
                 if firm.details[name] != stored[name]
             }
         else:

@@ -10,7 +10,7 @@ from django.db.models import F
 from apps.core import fetching, tables
 from apps.core.columns import numbers
 from apps.core.models import Policy
-from apps.register import reader
+from apps.register import indicators, reader
 from apps.register.models import Taxpayer
 from veritas_ml.accounts import ACCOUNTS
 
@@ -38,10 +38,8 @@ def declarations(
     stored = reader.declaration_table(**({"fiscal_year": year} if year else {}))
     if not all_versions:
         stored = stored.filter(reader.is_current(stored))
-    owner, indicators = (
-        owners(stored["taxpayer_id"]),
-        reader.indicator_table(stored["indicators"].to_pylist()),
-    )
+    owner = owners(stored["taxpayer_id"])
+    given = indicators.as_table(stored["indicators"].to_pylist())
     columns = {
         "tin": owner["tin"],
         "fiscal_year": stored["fiscal_year"],
@@ -53,7 +51,7 @@ def declarations(
         "filed_on": stored["filed_on"],
         "version": stored["number"],
         **{name: tables.exact_amounts(stored[name], policy.currency) for name in ACCOUNTS},
-        **{name: indicators[name] for name in indicators.column_names},
+        **{name: given[name] for name in given.column_names},
     }
     return pa.table(columns).sort_by("tin")
 

@@ -79,7 +79,7 @@ class Declaration(models.Model):
     segment = models.CharField(max_length=3, choices=Segment)
     activity_code = models.CharField(max_length=60, blank=True)
     sector = models.CharField(max_length=60, blank=True)
-    indicators = models.TextField(default="{}")  # JSON with sorted keys, so equal means equal text
+    indicators = models.TextField(default="{}")  # JSON (`indicators.py`)
 
     objects = RecordSet["Declaration"].as_manager()
 

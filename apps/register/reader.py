@@ -1,6 +1,6 @@
-"""Reads the published register into tables, and into the arrays that the models take."""
+"""Reads the published register into tables."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -10,14 +10,12 @@ import pyarrow.json
 
 from apps.core import fetching
 from apps.core.columns import arrays_of, floats, numbers
-from apps.core.models import Policy
 from apps.register.models import Audit, Batch, Declaration
 from apps.register.outcomes import Spans
 from apps.register.versions import Version, in_order
-from veritas_ml import sectors
 from veritas_ml.accounts import ACCOUNTS
-from veritas_ml.arrays import Array, map_distinct, run_ends, run_starts
-from veritas_ml.records import Audits, Declarations, Register, firm_year
+from veritas_ml.arrays import Array, run_ends, run_starts
+from veritas_ml.records import firm_year
 
 DECLARATION_COLUMNS = {
     "id": pa.int64(),
@@ -45,7 +43,6 @@ AUDIT_COLUMNS = {
     "source": pa.string(),
 }
 MOST_LISTED_FIRMS = 20_000
-_NO_INDICATORS = pa.table({})
 
 
 def of_firms(firms: Iterable[int]) -> dict[str, Any]:
@@ -133,66 +130,3 @@ def audit_stamp() -> tuple[Any, ...]:
 
 def in_force(audits: pa.Table) -> pa.Table:
     return audits.filter(np.isnan(numbers(audits["replaced"])))
-
-
-def indicator_table(stored: list[str]) -> pa.Table:
-    """A column for each indicator, by name, from the stored JSON."""
-    if all(text == "{}" for text in stored):
-        return _NO_INDICATORS
-    options = pyarrow.json.ReadOptions(block_size=1 << 24, use_threads=len(stored) > 1000)
-    table = pyarrow.json.read_json(pa.BufferReader("\n".join(stored).encode()), options)
-    names = sorted(table.column_names)
-    return pa.table([table[name].cast(pa.float64(), safe=False) for name in names], names)
-
-
-def sectors_of(policy: Policy, given: Array, activity: Array) -> Array:
-    spelling = {name.casefold(): name for name in [*policy.sector_table, sectors.OTHER]}
-    derived = map_distinct(lambda code: sectors.sector_of(code, policy.sector_table), activity)
-    named = map_distinct(lambda name: spelling.get(name.casefold(), name), given)
-    return np.where(given == "", derived, named)
-
-
-def register_of(
-    declarations: Mapping[str, Array], audits: Mapping[str, Array], policy: Policy
-) -> Register:
-    """From columns of the stored rows, in version order and by taxpayer."""
-    scale, activity = policy.currency.scale, declarations["activity_code"]
-    indicators = indicator_table(declarations["indicators"].tolist())
-    values = [floats(column) for column in indicators.columns]
-    return Register(
-        Declarations(
-            id=declarations["id"],
-            firm=declarations["taxpayer_id"],
-            year=declarations["fiscal_year"],
-            filed=declarations["filed_on"],
-            segment=declarations["segment"],
-            activity=activity,
-            sector=sectors_of(policy, declarations["sector"], activity),
-            covered=map_distinct(
-                lambda code: sectors.is_covered(code, policy.uncovered_codes), activity, bool
-            ),
-            accounts=np.array([declarations[name] for name in ACCOUNTS], dtype=float).T / scale,
-            indicators=np.column_stack(values) if values else np.zeros((len(activity), 0)),
-            indicator_names=tuple(indicators.column_names),
-        ),
-        Audits(
-            firm=audits["taxpayer_id"],
-            first_year=audits["first_year"],
-            last_year=audits["last_year"],
-            opened=audits["opened_on"],
-            closed=audits["closed_on"],
-            corrected=audits["replaced"],
-            **{
-                name: audits[name] / scale for name in ("recovery", "income_before", "income_after")
-            },
-        ).take(~np.isnan(audits["closed_on"])),
-    )
-
-
-def as_register(declarations: pa.Table, audits: pa.Table, policy: Policy) -> Register:
-    return register_of(arrays_of(declarations), arrays_of(audits), policy)
-
-
-def read_register(policy: Policy, **filters: Any) -> Register:
-    """`filters` choose taxpayers, so that each comes with all of its years and audits."""
-    return as_register(declaration_table(**filters), audit_table(**filters), policy)

@@ -10,7 +10,7 @@ from django.db.models import F
 from apps.core import fetching
 from apps.core.columns import numbers, texts, whole
 from apps.core.models import Policy
-from apps.register import reader
+from apps.register import model_inputs, reader
 from apps.register.models import Taxpayer
 from veritas_ml.accounts import SEGMENTS
 from veritas_ml.arrays import Array
@@ -66,7 +66,9 @@ def read_history(policy: Policy, sample: int = SAMPLED_FIRMS, *, audited: bool =
     tables = [reader.declaration_table(**reader.of_firms(block.tolist())) for block in blocks]
     declarations = _renumbered(pa.concat_tables(tables), ids).sort_by("taxpayer_id")
     return History(
-        reader.as_register(declarations, audits, policy), sampled, texts(taxpayers["office_name"])
+        model_inputs.as_register(declarations, audits, policy),
+        sampled,
+        texts(taxpayers["office_name"]),
     )
 
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from apps.core.models import Policy
 from apps.core.money import compact
-from apps.register import reader
+from apps.register import model_inputs, reader
 from veritas_ml.arrays import Array
 from veritas_ml.features import POSITION, Feature
 from veritas_ml.model_set import ModelSet, SegmentModel
@@ -131,5 +131,5 @@ def sentences(reasons: Iterable[Reason]) -> list[str]:
 
 def rows_of(firms: Array, years: Array, policy: Policy) -> Rows:
     """The current declarations of these taxpayers' years, in the order asked."""
-    rows = current_rows(reader.read_register(policy, **reader.of_firms(firms.tolist())))
+    rows = current_rows(model_inputs.read_register(policy, **reader.of_firms(firms.tolist())))
     return rows.take(np.searchsorted(rows.key, firm_year(firms, years)).clip(max=len(rows) - 1))

@@ -16,7 +16,7 @@ from apps.core.deleting import delete_in_turns
 from apps.core.models import Policy
 from apps.jobs.parts import one_blas_thread, run_parts
 from apps.jobs.run import Run
-from apps.register import reader
+from apps.register import model_inputs, reader
 from apps.register.models import Audit, Change, Declaration, Taxpayer, TaxpayerEdit
 from apps.scoring.ledger import (
     MOST_RECENT,
@@ -37,7 +37,7 @@ RETIRED_SHEETS_STAY = timedelta(minutes=5)
 
 
 def _scored(sheet: Sheet, policy: Policy, **firms: Any) -> tuple[pa.Table, dict[str, int]]:
-    register = reader.read_register(policy, **firms)
+    register = model_inputs.read_register(policy, **firms)
     rows = current_rows(register)
     table = score_table(
         score_columns(models_of(sheet.model_set), rows, register.audits, policy), sheet.pk
