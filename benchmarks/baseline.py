@@ -75,10 +75,8 @@ def forest(rows, target):
 def score():
     known = audited(register())
     findings = known[known.recovery > 0]
-    first, second = (
-        forest(known, known.recovery > 0),
-        forest(findings, findings.recovery >= findings.recovery.median()),
-    )
+    first = forest(known, known.recovery > 0)
+    second = forest(findings, findings.recovery >= findings.recovery.median())
     start = time.perf_counter()
     frame = register().rename(columns={"id": "declaration_id"})
     matrix = features(frame)

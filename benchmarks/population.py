@@ -4,7 +4,7 @@ import numpy as np
 
 from apps.demo.economy import make_economy
 from veritas_ml import population
-from veritas_ml.selection import inclusion_chances
+from veritas_ml.random_draw import inclusion_chances
 
 SAMPLES = 400
 

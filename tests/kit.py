@@ -17,7 +17,7 @@ from apps.core.accounts import add_user
 from apps.core.models import Chunk, Office, User
 from apps.demo.files import economy_of, write_files
 from apps.jobs.models import Job
-from apps.jobs.runner import run_here, work
+from apps.jobs.runner import work
 from apps.planning.quarters import Quarter
 from apps.scoring import loading
 
@@ -103,10 +103,6 @@ def finish_jobs():
     """Do what a worker would."""
     while job := Job.objects.filter(state=Job.State.QUEUED).order_by("pk").first():
         work(job.pk)
-
-
-def in_foreground(kind, **parameters):
-    return run_here(kind, parameters)
 
 
 def problems(result):

@@ -31,6 +31,7 @@ INCOME_STATEMENT = {
 LABELS = BALANCE_SHEET | INCOME_STATEMENT
 ACCOUNTS = tuple(LABELS)
 COLUMN = {name: position for position, name in enumerate(ACCOUNTS)}
+AUDIT_AMOUNTS = ("recovery", "tax_before", "tax_after", "income_before", "income_after")
 SEGMENTS = ("SME", "LT")
 
 

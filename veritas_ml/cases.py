@@ -8,6 +8,8 @@ from veritas_ml.arrays import Array, Columns, run_starts
 from veritas_ml.recovery import Reading
 from veritas_ml.storage import storable
 
+EVERY_OFFICE = -1
+
 
 @storable
 @dataclass(frozen=True)
@@ -64,3 +66,15 @@ def judge(cases: Cases, strategy: str, reading: Reading) -> tuple[Array, Array]:
             # are both all but certain to reach T.
             return flagged & even, np.where(flagged, 1 + cases.amount, cases.chance)
     raise ValueError(f"Unknown strategy {strategy!r}")
+
+
+@dataclass(frozen=True)
+class Candidates(Cases):
+    """Eligible taxpayers, sorted by tax number, which therefore breaks every tie."""
+
+    ticket: Array  # for the random draw: `tickets_of` the tax numbers
+    office: Array
+    sector: Array
+    cost: Array  # what a case takes from the capacity: 1, or its hours
+    referred: Array
+    dismissed: Array  # passed over by the ranking, yet still open to the random draw

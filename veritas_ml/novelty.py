@@ -54,8 +54,7 @@ class Novelty:
         )
 
     def judge(self, matrix: Array) -> tuple[Array, Array]:
-        """The share of audited declarations that are more ordinary, and whether it is
-        unfamiliar."""
+        """The share of audited declarations that are more ordinary, and if it is unfamiliar."""
         distance = _distance(self.scaler.scale(matrix, winsorise=False), self.whitening)
         anomaly = np.interp(distance, self.percentiles, np.linspace(0, 1, len(self.percentiles)))
         size = matrix[:, POSITION["size"]]

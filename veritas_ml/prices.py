@@ -73,8 +73,7 @@ def estimated_index(declarations: Declarations) -> PriceIndex:
 
 
 def follows_prices(declarations: Declarations, index: PriceIndex) -> Array:
-    """For each indicator, whether it is money: whether it grows more like prices than not at
-    all."""
+    """Which indicators are money: those that grow more like prices than not at all."""
     first = declarations.take(run_starts(declarations.key))
     answers = []
     for values in first.indicators.T:

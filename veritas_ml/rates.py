@@ -15,15 +15,12 @@ SIZE_BANDS = np.array(["1 (smallest fifth)", "2", "3", "4", "5 (largest fifth)",
 
 
 def selection_rates(model: SegmentModel, population: Rows, office: Array) -> dict[str, Any]:
-    """Of the newest declarations in each group: the share flagged, and the share in the top
-    tenth."""
+    """Of each group's newest declarations: the shares flagged, and in the top tenth."""
     newest = latest_years(population.year)
     rows, office = population.take(newest), office[newest]
     scores = model.score(rows)
-    flagged, expected = (
-        model.reading.flagged(scores.chance, scores.amount),
-        scores.chance * scores.amount,
-    )
+    flagged = model.reading.flagged(scores.chance, scores.amount)
+    expected = scores.chance * scores.amount
     top = expected >= np.quantile(expected, 1 - TOP_SHARE)
     size = size_of(rows.accounts)
     sized = np.sort(size[~np.isnan(size)])

@@ -12,17 +12,6 @@ from veritas_ml.cases import Cases, judge, merge_years
 from veritas_ml.recovery import Reading
 from veritas_ml.storage import storable
 
-RANKINGS = {
-    "veritas": "VERITAS (expected recovery)",
-    "dual_head": "Dual-head network",
-    "cascade": "VERITAS cascade",
-    "paper_cascade": "The paper's two forests",
-    "largest_assets": "Largest assets first",
-    "largest_turnover": "Largest turnover first",
-    "random": "Random",
-    "perfect": "Perfect foresight",
-}
-
 
 @storable
 @dataclass(frozen=True)
@@ -80,7 +69,7 @@ def _captured_draws(replays: Sequence[Replay], draws: int) -> dict[str, Array]:
     owner = np.concatenate([np.full(len(each.recovery), at) for at, each in enumerate(replays)])
     recovery = np.concatenate([each.recovery for each in replays])
     rankings = [each.rankings() for each in replays]
-    scores = [np.concatenate([year[name] for year in rankings]) for name in RANKINGS]
+    scores = [np.concatenate([year[name] for year in rankings]) for name in rankings[0]]
 
     def captured(rows: Array) -> Array:
         years = [rows[owner[rows] == at] for at in range(len(replays))]
@@ -91,7 +80,7 @@ def _captured_draws(replays: Sequence[Replay], draws: int) -> dict[str, Array]:
         return np.asarray(np.mean(shares, axis=0))
 
     firms = np.concatenate([each.cases.firm for each in replays])
-    return dict(zip(RANKINGS, metrics.bootstrap(captured, firms, draws).T, strict=True))
+    return dict(zip(rankings[0], metrics.bootstrap(captured, firms, draws).T, strict=True))
 
 
 def _auc(replays: Sequence[Replay], draws: int) -> dict[str, Any]:
@@ -134,8 +123,8 @@ def summarise(replays: Sequence[Replay], draws: int = 500) -> dict[str, Any]:
                 "interval": metrics.interval(sampled[name]),
                 "hit_rate": mean(name, "hit_rate"),
             }
-            for name in RANKINGS
+            for name in sampled
         },
-        "veritas_against": {name: ratio("veritas", name) for name in RANKINGS if name != "veritas"},
+        "veritas_against": {name: ratio("veritas", name) for name in sampled if name != "veritas"},
         "dual_head_against": {"paper_cascade": ratio("dual_head", "paper_cascade")},
     }

@@ -5,7 +5,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.administration.forms import EventFilter, OfficeForm, SettingsForm, UserForm
+from apps.administration.forms import EventFilter, OfficeForm, UserForm
+from apps.administration.settings_form import SettingsForm
 from apps.core import events, keys
 from apps.core.access import Request, allow
 from apps.core.accounts import add_user, new_password, reset_password

@@ -1,42 +1,25 @@
 """All that the register and the models hold on one taxpayer."""
 
-import json
-from dataclasses import dataclass
-from datetime import date, datetime, time
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from django.utils import timezone
+import pyarrow as pa
 from django.utils.translation import gettext as _
 
+from apps.casework.statements import Statements
 from apps.core.errors import Refusal
 from apps.core.models import Policy, User
-from apps.planning.models import Case
+from apps.planning.models import Case, Plan
 from apps.planning.visibility import cases_of
 from apps.register import model_inputs, reader
 from apps.register.models import Source, Taxpayer
 from apps.scoring import reasons
 from apps.scoring.loading import models_of, reading_of
 from apps.scoring.models import ModelSet, Score
-from veritas_ml import accounts
 from veritas_ml.features import POSITION
 from veritas_ml.ratios import RATIOS, ratios
 from veritas_ml.timeline import Rows, current_rows
-
-YEARS_SHOWN = 5
-
-
-@dataclass(frozen=True)
-class Entry:
-    at: datetime
-    title: str
-    text: str = ""
-    by: object = ""
-
-
-def _at(day: date) -> datetime:
-    return timezone.make_aware(datetime.combine(day, time.min))
 
 
 class Dossier:
@@ -45,9 +28,8 @@ class Dossier:
         self._declarations = reader.declaration_table(taxpayer_id=taxpayer.pk)
         self._audits = reader.audit_table(taxpayer_id=taxpayer.pk)
         self.scores = list(Score.objects.live().filter(taxpayer=taxpayer).order_by("fiscal_year"))
-        self.versions: list[dict[str, Any]] = self._declarations.append_column(
-            "current", [reader.is_current(self._declarations)]
-        ).to_pylist()
+        current = pa.array(reader.is_current(self._declarations))
+        self.versions = self._declarations.append_column("current", current).to_pylist()
         self.years = sorted({version["fiscal_year"] for version in self.versions})
         most_at_stake = max(
             self.scores, key=lambda own: (not own.audited, own.expected), default=None
@@ -56,6 +38,7 @@ class Dossier:
         self.year = year if year in self.years else default
         self.score = next((own for own in self.scores if own.fiscal_year == self.year), None)
         self.model_set = ModelSet.active()
+        self.statements = Statements(self.versions, self.year, policy)
 
     @cached_property
     def _row(self) -> Rows:
@@ -110,72 +93,8 @@ class Dossier:
         return shown
 
     @cached_property
-    def columns(self) -> list[dict[str, Any]]:
-        """The current version of nearby years, and every version of the chosen one."""
-        near = sorted(self.years, key=lambda year: abs(year - (self.year or 0)))[:YEARS_SHOWN]
-        return [
-            own
-            for own in self.versions
-            if own["fiscal_year"] == self.year or (own["current"] and own["fiscal_year"] in near)
-        ]
-
-    @property
-    def statements(self) -> list[tuple[str, list[tuple[str, list[tuple[Any, bool]]]]]]:
-        """Each statement's lines, with each figure and whether an amendment changed it."""
-
-        def line(values: list[Any]) -> list[tuple[Any, bool]]:
-            years = [column["fiscal_year"] for column in self.columns]
-            return [
-                (value, at > 0 and years[at] == years[at - 1] and value != values[at - 1])
-                for at, value in enumerate(values)
-            ]
-
-        def money(name: str) -> list[str | None]:
-            return [
-                None if own[name] is None else f"{self.policy.currency.exact(own[name]):,f}"
-                for own in self.columns
-            ]
-
-        indicators = [json.loads(column["indicators"]) for column in self.columns]
-        groups = {
-            _("Income statement"): {
-                _(label): money(name) for name, label in accounts.INCOME_STATEMENT.items()
-            },
-            _("Balance sheet"): {
-                _(label): money(name) for name, label in accounts.BALANCE_SHEET.items()
-            },
-            _("Indicators"): {
-                name: [f"{own[name]:,}" if name in own else None for own in indicators]
-                for name in sorted(set().union(*indicators))
-            },
-        }
-        filled = {
-            title: [(label, line(values)) for label, values in lines.items() if any(values)]
-            for title, lines in groups.items()
-        }
-        return [(title, lines) for title, lines in filled.items() if lines]
-
-    @property
-    def mismatches(self) -> list[dict[str, Any]]:
-        current = [
-            own for own in self.versions if own["current"] and own["fiscal_year"] == self.year
-        ]
-        return [
-            {
-                "total": _(accounts.LABELS[found.identity.total]),
-                "parts": " + ".join(
-                    _(accounts.LABELS[name]).lower() for name in found.identity.parts
-                ),
-                "figures": found,
-            }
-            for own in current
-            for found in accounts.mismatches(own)
-        ]
-
-    @cached_property
     def audits(self) -> list[dict[str, Any]]:
-        """Newest first. An outcome that was corrected stays, marked; a finished open row does
-        not."""
+        """Newest first. A corrected outcome stays, marked; a finished open row does not."""
         return [
             own
             | {
@@ -193,59 +112,9 @@ class Dossier:
 
     @cached_property
     def cases(self) -> list[Case]:
-        own = cases_of(self.user).filter(
-            taxpayer=self.taxpayer, plan__decided_at__isnull=False, plan__state="approved"
-        )
+        own = cases_of(self.user).filter(taxpayer=self.taxpayer, plan__state=Plan.State.APPROVED)
         return list(
             own.exclude(rank=None)
             .select_related("plan__office", "plan__decided_by", "assignee")
             .order_by("-plan")
         )
-
-    @property
-    def timeline(self) -> list[Entry]:
-        entries = [
-            Entry(note.made_at, _("Note"), note.text, note.made_by)
-            for note in self.taxpayer.notes.select_related("made_by")
-        ]
-        entries += [
-            Entry(own.made_at, own.get_kind_display(), own.reason, own.made_by)
-            for own in self.taxpayer.decisions.select_related("made_by")
-        ]
-        entries += [
-            Entry(
-                case.plan.decided_at,
-                _("Listed for audit in %s") % case.plan.quarter,
-                "" if case.state == Case.State.DROPPED else case.note,
-                case.plan.decided_by,
-            )
-            for case in self.cases
-            if case.plan.decided_at
-        ]
-        said = {"nudge": _("Nudged to check it."), "review": _("Sent for review.")}
-        entries += [
-            Entry(
-                own.received_at,
-                _("The portal sent %d") % own.fiscal_year,
-                said.get(own.action, ""),
-                _("receipt %s") % own.receipt,
-            )
-            for own in self.taxpayer.screenings.all()
-        ]
-        for own in self.versions:
-            if own["filed_on"]:
-                title = (
-                    _("Filed %(fiscal_year)s")
-                    if own["number"] == 1
-                    else _("Filed %(fiscal_year)s, version %(number)s")
-                )
-                entries.append(Entry(_at(own["filed_on"]), title % own))
-        for own in self.audits:
-            span = "–".join(map(str, sorted({own["first_year"], own["last_year"]})))
-            for name, title in (
-                ("opened_on", _("Audit of %s opened")),
-                ("closed_on", _("Audit of %s closed")),
-            ):
-                if own[name] and not own["corrected"]:
-                    entries.append(Entry(_at(own[name]), title % span))
-        return sorted(entries, key=lambda entry: entry.at)[::-1]

@@ -49,19 +49,16 @@ class QueueFilter(forms.Form):
     def __init__(self, data: Any, user: User, policy: Policy, model_set: ModelSet | None) -> None:
         super().__init__(data)
         self.user, self.policy = user, policy
-        reports = model_set.report["segments"].values() if model_set else []
-        seen = {own["group"] for report in reports for own in report["selection_rates"]["sector"]}
+        seen = model_set.sectors(*Segment.values) if model_set else ()
         sectors = sorted({*policy.sector_table, OTHER, *seen})
         self.fields["sector"].choices = [("", _("All")), *zip(sectors, sectors, strict=True)]  # type: ignore[attr-defined]
         if not is_national(user):
             del self.fields["office"]
 
     def _in_view(self, ledger: Ledger) -> Array:
-        view, scores, year = (
-            self.cleaned_data["show"],
-            ledger.scores,
-            numbers(ledger.scores["fiscal_year"]),
-        )
+        view = self.cleaned_data["show"]
+        scores = ledger.scores
+        year = numbers(ledger.scores["fiscal_year"])
         standing = Decision.objects.filter(standing=True)
         if view in Decision.Kind.values:
             return ledger.of_firms(
@@ -72,7 +69,7 @@ class QueueFilter(forms.Form):
         shown = (
             numbers(scores["flagged"])
             & ~numbers(scores["audited"])
-            & (year >= date.today().year - self.policy.expiry_years)
+            & (year >= self.policy.first_open_year(date.today()))
         )
         dismissed = fetching.read(
             standing.filter(kind=Decision.Kind.DISMISSAL),

@@ -1,13 +1,13 @@
 from django.urls import path
 
-from apps.casework import views
+from apps.casework.views import cases, firms, lists
 
 urlpatterns = [
-    path("declarations/", views.flagged, name="flagged"),
-    path("declarations/reviews/", views.reviews, name="reviews"),
-    path("declarations/firm/<int:pk>/", views.firm, name="firm"),
-    path("declarations/firm/<int:pk>/act/", views.act, name="act-on-firm"),
-    path("cases/", views.my_cases, name="my-cases"),
-    path("cases/<int:pk>/open/", views.open_case, name="open-case"),
-    path("cases/<int:pk>/outcome/", views.record_outcome, name="record-outcome"),
+    path("declarations/", lists.flagged, name="flagged"),
+    path("declarations/reviews/", lists.reviews, name="reviews"),
+    path("declarations/firm/<int:pk>/", firms.firm, name="firm"),
+    path("declarations/firm/<int:pk>/act/", firms.act, name="act-on-firm"),
+    path("cases/", cases.my_cases, name="my-cases"),
+    path("cases/<int:pk>/open/", cases.open_case, name="open-case"),
+    path("cases/<int:pk>/outcome/", cases.record_outcome, name="record-outcome"),
 ]

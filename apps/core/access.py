@@ -13,6 +13,7 @@ M = TypeVar("M", bound=Model)
 
 EVERYONE = tuple(Role)
 SEE_TAXPAYERS = (Role.CONTROLLER, Role.HEAD, Role.DIRECTOR, Role.ANALYST)
+OFFICERS = (Role.CONTROLLER, Role.HEAD)
 NO_LOGIN = "no login"
 
 

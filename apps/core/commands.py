@@ -37,6 +37,10 @@ AMOUNT = bounded(float, 0, 1e15)
 PORT = bounded(int, 1, 65535)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def text_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     """The first column aligned left, and the others right."""
     cells = [list(map(str, row)) for row in [headings, *rows]]

@@ -10,6 +10,7 @@ from django.forms.renderers import TemplatesSetting
 from django.utils.translation import gettext_lazy as _
 
 from apps.core import events, lockout
+from apps.core.errors import Refusal
 from apps.core.models import Policy
 from apps.core.money import WHOLE_DIGITS
 
@@ -98,3 +99,14 @@ class LoginForm(AuthenticationForm):
         lockout.forget(name)
         events.record(self.get_user(), "log in")
         return cleaned
+
+
+def typed_name(text: str) -> str:
+    """The name that someone gave to what they save."""
+    return " ".join(text.replace("\0", "").split())[:100]
+
+
+def require_valid(form: forms.BaseForm) -> None:
+    """For a command that takes its options through a page's form."""
+    for name, errors in form.errors.items():
+        raise Refusal(f"{name}: {' '.join(map(str, errors))}")

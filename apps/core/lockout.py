@@ -21,8 +21,7 @@ def _failures(name: str) -> QuerySet[LoginFailure]:
 
 
 def begin_attempt(name: str) -> bool:
-    """Whether the password may be tried. It counts as a failure first, so parallel guesses
-    count."""
+    """Whether the password may be tried. It first counts as failed, so parallel guesses count."""
     LoginFailure.objects.filter(at__lt=timezone.now() - timedelta(minutes=MINUTES)).delete()
     attempt = LoginFailure.objects.create(name_digest=_digest(name))
     if _failures(name).count() > MOST_FAILURES:

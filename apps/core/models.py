@@ -1,4 +1,5 @@
 import secrets
+from datetime import date
 from typing import Any
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -167,6 +168,14 @@ class Policy(models.Model):
             else value
             for name, value in values.items()
         }
+
+    def first_open_year(self, today: date) -> int:
+        return today.year - self.expiry_years
+
+    def threshold(self, segment: str) -> float | None:
+        """In whole currency units, if the director has set one."""
+        minor = self.for_segment(segment, "threshold")
+        return None if minor is None else minor / self.currency.scale
 
     def for_segment(self, segment: str, setting: str) -> Any:
         return getattr(self, f"{segment.lower()}_{setting}")

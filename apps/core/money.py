@@ -29,6 +29,9 @@ class Currency:
     def exact(self, minor: int) -> Decimal:
         return Decimal(minor).scaleb(-self.decimals)
 
+    def written(self, minor: int) -> str:
+        return f"{self.exact(minor):,f}"
+
 
 def grouped(amount: Decimal | float) -> str:
     """An estimate, as people read it: whole units, and cents only where they matter."""

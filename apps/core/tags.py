@@ -27,14 +27,12 @@ def estimate(amount: float | None) -> str:
     return UNKNOWN if amount in (None, "") else money.grouped(amount or 0)
 
 
-@register.filter
-def compact(amount: float) -> str:
-    return money.compact(amount)
+register.filter(money.compact)
 
 
 @register.filter
 def exact(minor: int | None, policy: Policy) -> str:
-    return UNKNOWN if minor is None else f"{policy.currency.exact(minor):,f}"
+    return UNKNOWN if minor is None else policy.currency.written(minor)
 
 
 @register.filter

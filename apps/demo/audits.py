@@ -65,10 +65,8 @@ def make_audits(economy: Economy, today: date, seed: int) -> list[dict[str, Any]
                 left -= span
                 start += span if generator.random() < (0.9 if large else 0.45) else auditable
         for firm in own[order][audited : audited + round(OPEN_SHARE * audited)].tolist():
-            year, opened = (
-                int(economy.years[-2]),
-                today - timedelta(int(generator.integers(10, 120))),
-            )
+            year = int(economy.years[-2])
+            opened = today - timedelta(int(generator.integers(10, 120)))
             rows.append(
                 {
                     "firm": firm,

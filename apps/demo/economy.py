@@ -94,9 +94,7 @@ def _firms(count: int, generator: np.random.Generator) -> Firms:
 
 
 def _statements(turnover: Array, shape: Array, traits: Array) -> dict[str, Array]:
-    """Statements that add up to the cent. Each trait is a standard normal departure from the
-    sector.
-    """
+    """Statements that add up to the cent. A trait is a normal departure from the sector."""
     margin, expenses, assets, receivables, stock = (shape[..., at] for at in range(5))
 
     def cents(values: Array) -> Array:

@@ -8,7 +8,8 @@ class IntakeConfig(AppConfig):
     name = "apps.intake"
 
     def ready(self) -> None:
-        summary, columns = "apps.intake.views.url_of_summary", "apps.intake.views.url_of_columns"
+        summary = "apps.intake.views.imports.url_of_summary"
+        columns = "apps.intake.views.uploading.url_of_columns"
         KINDS["import"] = Kind(
             "apps.intake.importing.import_files", _("Import"), QUICK, "register", summary
         )

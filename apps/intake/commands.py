@@ -8,6 +8,7 @@ from typing import Any
 from django.conf import settings
 
 from apps.core import files
+from apps.core.commands import counted
 from apps.core.models import Policy
 from apps.jobs.commands import JobCommand
 
@@ -45,10 +46,7 @@ class LoadingCommand(JobCommand):
             return
         result = self.run_job(job, parameters, on_refusal=self._report_refusal)
         self._report(result)
-        counts = (
-            f"{result['new']:,} new, {result['amended']:,} amended, {result['unchanged']:,} "
-            "unchanged"
-        )
+        counts = "{new:,} new, {amended:,} amended, {unchanged:,} unchanged".format(**result)
         counts += f", {result['rejected']:,} rejected" if result["rejected"] else ""
         ending = " Nothing was stored: this was a dry run." if options["dry_run"] else ""
         ending += f" This is import {result['batch']}." if "batch" in result else ""
@@ -85,11 +83,11 @@ class LoadingCommand(JobCommand):
                 value if key == "format" else f"{key} {value}"
                 for key, value in file["read_as"].items()
             )
-            self.say(f"{file['name']}: {file['rows']:,} rows ({how})")
+            self.say(f"{file['name']}: {counted(file['rows'], 'row')} ({how})")
             if file["unused_columns"]:
                 self.say(f"  Columns not used: {', '.join(file['unused_columns'])}")
             if file["filtered_rows"]:
-                self.say(f"  Left out by [only]: {file['filtered_rows']:,} rows")
+                self.say(f"  Left out by [only]: {counted(file['filtered_rows'], 'row')}")
             if file["skipped_rows"]:
                 self.say(
                     "  Skipped as totals, notes or headers: rows "

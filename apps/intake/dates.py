@@ -1,7 +1,6 @@
 """Dates as people write them, rewritten as ISO. A whole column has one order of day and month."""
 
 import re
-import unicodedata
 from datetime import date, timedelta
 from typing import NamedTuple
 
@@ -59,7 +58,7 @@ def _month(word: str) -> int | None:
 
 
 def _with_month_name(text: str) -> date | None:
-    bare = "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
+    bare = words.without_accents(text)
     bare = re.sub(r"(?<=\d)(st|nd|rd|th|er)\b|\b(de|of)\b", " ", _WEEKDAY.sub("", bare))
     figures, names = re.findall(r"[0-9]{1,4}", bare), re.findall(r"[^\W\d]+", bare)
     if len(figures) != 2 or len(names) != 1:

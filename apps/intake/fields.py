@@ -3,11 +3,10 @@
 import re
 import unicodedata
 
-from veritas_ml.accounts import ACCOUNTS
+from veritas_ml.accounts import ACCOUNTS, AUDIT_AMOUNTS
 
 KINDS = ("declarations", "outcomes", "taxpayers")
-OUTCOME_AMOUNTS = ("recovery", "tax_before", "tax_after", "income_before", "income_after")
-AMOUNTS = frozenset([*ACCOUNTS, *OUTCOME_AMOUNTS])
+AMOUNTS = frozenset([*ACCOUNTS, *AUDIT_AMOUNTS])
 DATES = frozenset(["filed_on", "opened_on", "closed_on"])
 YEARS = frozenset(["fiscal_year", "first_year", "last_year"])
 COLUMNS = {
@@ -17,7 +16,7 @@ COLUMNS = {
     ),
     "outcomes": (
         *("tin", "fiscal_year", "first_year", "last_year", "opened_on", "closed_on"),
-        *(*OUTCOME_AMOUNTS, "amount_is", "hours", "case_no", "source"),
+        *(*AUDIT_AMOUNTS, "amount_is", "hours", "case_no", "source"),
     ),
     "taxpayers": ("tin", "name", "segment", "activity_code", "office", "status"),
 }

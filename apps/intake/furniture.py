@@ -27,10 +27,8 @@ def _has_text(cells: Cells) -> Array:
 
 def _is_header(sheet: Sheet, row: int, cells: dict[int, str]) -> bool:
     """Whether a row repeats the header, as where two extracts were pasted together."""
-    names, found = (
-        list(map(fields.letters, sheet.headers)),
-        {at: fields.letters(cell) for at, cell in cells.items()},
-    )
+    names = list(map(fields.letters, sheet.headers))
+    found = {at: fields.letters(cell) for at, cell in cells.items()}
     if 2 * sum(name in names for name in found.values() if name) <= max(len(found), 2):
         return False
     if any(name != names[at] for at, name in found.items()):

@@ -6,33 +6,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from django.db.models import F
 
-from apps.core import fetching
 from apps.core.columns import filled, numbers, texts, whole
 from apps.intake.faults import Faults
 from apps.register.details import FOLLOWED
 from apps.register.models import Batch, Taxpayer
-from apps.register.reader import MOST_LISTED_FIRMS
+from apps.register.reader import MOST_LISTED_FIRMS, taxpayer_table
 from apps.register.search import lost_zeros
 from veritas_ml.arrays import Array
 from veritas_ml.records import firm_year
 
 DETAILS = (*FOLLOWED, "status")
 BLANK = dict.fromkeys(DETAILS, "") | {"status": Taxpayer.Status.ACTIVE.value}
-STORED_COLUMNS = {
-    "id": pa.int64(),
-    "tin": pa.string(),
-    "batch_state": pa.string(),
-    **{"office_name" if name == "office" else name: pa.string() for name in DETAILS},
-}
-
-
 LOST_ZEROS = "matches a known taxpayer only with leading zeros put back"
-
-
-def stored_taxpayers() -> Any:
-    return Taxpayer.objects.annotate(office_name=F("office__name"), batch_state=F("batch__state"))
 
 
 @dataclass
@@ -51,16 +37,11 @@ class Known:
         encoded = whole(column).dictionary_encode()
         tins = encoded.dictionary
         listed = {"tin__in": tins.to_pylist()} if len(tins) <= MOST_LISTED_FIRMS else {}
-        stored = fetching.read(stored_taxpayers().filter(**listed), **STORED_COLUMNS)
+        stored = taxpayer_table(Taxpayer.objects.filter(**listed), "tin", "batch__state", *DETAILS)
         own = stored.take(pc.index_in(tins, whole(stored["tin"])))
-        state = texts(own["batch_state"])
+        state = texts(own["batch__state"])
         visible = filled(own["id"]) & ((state == "") | (state == Batch.State.PUBLISHED))
-        details = {
-            name: np.where(
-                visible, texts(own["office_name" if name == "office" else name]), BLANK[name]
-            )
-            for name in DETAILS
-        }
+        details = {name: np.where(visible, texts(own[name]), BLANK[name]) for name in DETAILS}
         ids = np.nan_to_num(numbers(own["id"]), nan=-1).astype(np.int64)
         return cls(tins, numbers(encoded.indices), ids, visible, details, dict(details))
 

@@ -24,10 +24,8 @@ def _far_off_last_year(rows: pa.Table, known: Known, stored: pa.Table) -> list[s
     before = order[np.searchsorted(every_key[order], keys - 1, side="right") - 1]
     notices = []
     for name in ("turnover", "total_assets"):
-        now, then = (
-            floats(rows[name]),
-            np.concatenate([floats(stored[name]), floats(rows[name])])[before],
-        )
+        now = floats(rows[name])
+        then = np.concatenate([floats(stored[name]), floats(rows[name])])[before]
         comparable = (every_key[before] == keys - 1) & (now > 0) & (then > 0)
         far = np.flatnonzero(comparable & ((now > FAR_OFF * then) | (then > FAR_OFF * now)))
         if len(far):
@@ -36,9 +34,8 @@ def _far_off_last_year(rows: pa.Table, known: Known, stored: pa.Table) -> list[s
             )
             notices.append(
                 f"In {len(far):,} of {comparable.sum():,} declarations, {name} is about a "
-                "thousand times "
-                f"off the year before, or more: {examples}. If a file is in thousands, multiply "
-                "its amounts by 1000 (scale = 1000 in a mapping file)."
+                f"thousand times off the year before, or more: {examples}. If a file is in "
+                "thousands, multiply its amounts by 1000 (scale = 1000 in a mapping file)."
             )
     return notices
 
@@ -46,8 +43,7 @@ def _far_off_last_year(rows: pa.Table, known: Known, stored: pa.Table) -> list[s
 def _ignored_details(
     rows: pa.Table, known: Known, verdicts: Verdicts, stored: pa.Table
 ) -> list[str]:
-    """Rows that repeat stored figures change nothing, even if they name another segment or
-    office."""
+    """Rows that repeat stored figures change nothing, whatever else they say."""
     repeated = verdicts.repeat_stored
     if not len(repeated):
         return []

@@ -13,6 +13,7 @@ from apps.intake.load import Load
 from apps.planning.progress import sources_of_cases
 from apps.register import reader
 from apps.register.outcomes import Spans
+from veritas_ml.accounts import AUDIT_AMOUNTS
 from veritas_ml.arrays import Array
 from veritas_ml.records import first_day
 
@@ -33,7 +34,7 @@ def _total_of(rows: list[Row]) -> Row:
         "opened_on": min(known("opened_on"), default=None),
         "closed_on": max(known("closed_on"), default=None),
     }
-    for name in (*reader.AUDIT_AMOUNTS[1:], "hours"):
+    for name in (*AUDIT_AMOUNTS[1:], "hours"):
         total[name] = sum(known(name)) if len(set(known(name))) > 1 else rows[0][name]
     return total
 

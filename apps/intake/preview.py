@@ -83,7 +83,7 @@ def peek(run: Run, upload: int) -> None:
 def _cell(name: str, value: Any, policy: Policy) -> str:
     if value is None:
         return ""
-    return f"{policy.currency.exact(value):,f}" if name in fields.AMOUNTS else str(value)
+    return policy.currency.written(value) if name in fields.AMOUNTS else str(value)
 
 
 def as_read(upload: Upload, policy: Policy) -> dict[str, Any]:

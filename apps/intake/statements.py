@@ -65,14 +65,10 @@ def join(
     if len(origin) < len(rows):
         rows = rows.take(origin)
     statement = np.array(_statement_of_sheets(figure_sets))[sheet_of_row[origin]]
-    firm, year = (
-        numbers(whole(rows["tin"]).dictionary_encode().indices),
-        numbers(rows["fiscal_year"]),
-    )
-    version, filed = (
-        np.nan_to_num(floats(rows["version"]), nan=-1),
-        np.nan_to_num(days(rows["filed_on"]), nan=-1e6),
-    )
+    firm = numbers(whole(rows["tin"]).dictionary_encode().indices)
+    year = numbers(rows["fiscal_year"])
+    version = np.nan_to_num(floats(rows["version"]), nan=-1)
+    filed = np.nan_to_num(days(rows["filed_on"]), nan=-1e6)
     sound = ~np.isin(origin, faults.rows)
     _check_repeats(
         rows.filter(sound) if faults else rows,
@@ -118,7 +114,7 @@ def join(
     notices = []
     if lone := int(np.sum(~parts.all(axis=1) & sound)):
         notices.append(
-            f"{lone:,} declarations are in only some of the statements; their other accounts are "
+            f"Declarations in only some of the statements: {lone:,}. Their other accounts are "
             "empty."
         )
     return pa.table(columns).filter(sound), origin[first][sound], lead, notices

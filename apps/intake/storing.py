@@ -1,19 +1,16 @@
 """Writes a checked load: out of sight in short transactions, then published in one."""
 
 import json
-from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from django.db import IntegrityError, connection
+from django.db import IntegrityError
 
 from apps.core import bulk, events, fetching
 from apps.core.columns import filled, numbers, whole
 from apps.core.deleting import delete_in_turns
-from apps.core.models import Office
-from apps.intake.known import DETAILS, Known
+from apps.intake.edits import apply_edits, as_stored, edits_of, overtaken
 from apps.intake.load import Load
 from apps.intake.verdicts import figures_of
 from apps.jobs.run import Run
@@ -22,56 +19,6 @@ from apps.register.models import Audit, Batch, Change, Declaration, Taxpayer, Ta
 from apps.register.reader import DECLARATION_COLUMNS, keys_of
 from apps.scoring.models import Sheet
 from veritas_ml.arrays import Array
-
-TAXPAYER_FIELDS = [f"{name}_id" if name == "office" else name for name in DETAILS]
-Edit = tuple[
-    int, dict[str, Any], dict[str, Any]
-]  # a taxpayer's id, and its fields before and after
-
-
-def office_ids(names: Iterable[str]) -> dict[str, int | None]:
-    """Each name's office, whatever its case. Unknown offices are created."""
-    wanted = sorted(set(names) - {""})
-    stored = dict(Office.objects.values_list("name", "pk")) if wanted else {}
-    return {"": None} | {name: stored.get(name) or Office.named(name)[0].pk for name in wanted}
-
-
-def taxpayer_table(known: Known, positions: Array, details: dict[str, Array]) -> pa.Table:
-    offices = details["office"][positions].tolist()
-    ids = office_ids(offices)
-    columns = {
-        name: pa.array(details[name][positions], pa.string())
-        for name in DETAILS
-        if name != "office"
-    }
-    return pa.table(
-        {
-            "tin": known.tins.take(positions),
-            "office_id": pa.array(map(ids.get, offices), pa.int64()),
-            **columns,
-        }
-    )
-
-
-def edits_of(load: Load) -> list[Edit]:
-    known = load.known
-    positions = np.flatnonzero(load.touched & (known.id >= 0) & (known.changed | ~known.visible))
-    if not len(positions):
-        return []
-    before, after = (
-        taxpayer_table(known, positions, details).select(TAXPAYER_FIELDS).to_pylist()
-        for details in (known.details, known.updated)
-    )
-    return list(zip(known.id[positions].tolist(), before, after, strict=True))
-
-
-def apply_edits(changes: Iterable[tuple[int, dict[str, Any]]]) -> None:
-    assignments = ", ".join(f"{name} = %s" for name in TAXPAYER_FIELDS)
-    if rows := [[*(fields[name] for name in TAXPAYER_FIELDS), pk] for pk, fields in changes]:
-        with connection.cursor() as cursor:
-            cursor.executemany(
-                f"UPDATE {Taxpayer._meta.db_table} SET {assignments} WHERE id = %s", rows
-            )
 
 
 def _with_batch(table: pa.Table, batch: Batch) -> pa.Table:
@@ -82,7 +29,7 @@ def _insert_taxpayers(run: Run, load: Load, batch: Batch) -> Array:
     """Every taxpayer's id, once the new ones are stored."""
     ids = load.known.id.copy()
     while len(new := np.flatnonzero(load.touched & (ids < 0))):
-        table = _with_batch(taxpayer_table(load.known, new, load.known.updated), batch)
+        table = _with_batch(as_stored(load.known, new, load.known.updated), batch)
         clash = None
         try:
             for _ in bulk.insert_in_turns(Taxpayer, table):
@@ -98,19 +45,6 @@ def _insert_taxpayers(run: Run, load: Load, batch: Batch) -> Array:
             raise clash
         ids[new] = numbers(own.fill_null(-1))
     return ids
-
-
-def _overtaken(load: Load, ids: Array) -> list[Edit]:
-    """The import's details for the new taxpayers that a filing created while it was running."""
-    new = np.flatnonzero(load.touched & (load.known.id < 0))
-    since = Taxpayer.objects.filter(pk__gt=load.known.id.max(), batch=None)
-    filed = {row.pop("pk"): row for row in since.values("pk", *TAXPAYER_FIELDS)}
-    new = new[np.isin(ids[new], list(filed))]
-    details = taxpayer_table(load.known, new, load.known.updated).select(TAXPAYER_FIELDS)
-    return [
-        (pk, filed[pk], filed[pk] | {name: value for name, value in own.items() if value})
-        for pk, own in zip(ids[new].tolist(), details.to_pylist(), strict=True)
-    ]
 
 
 def _drop_twins(run: Run, batch: Batch) -> None:
@@ -143,7 +77,7 @@ def store(run: Run, load: Load, name: str) -> Batch:
     )
     known, edits = load.known, edits_of(load)
     ids = _insert_taxpayers(run, load, batch)
-    edits += _overtaken(load, ids)
+    edits += overtaken(load, ids)
     if len(load.records):
         records = _with_batch(
             load.records.append_column("taxpayer_id", pa.array(ids[load.owner])), batch
@@ -156,13 +90,8 @@ def store(run: Run, load: Load, name: str) -> Batch:
         {"taxpayer_id": pk, "before": json.dumps(before), "after": json.dumps(after)}
         for pk, before, after in edits
     ]
-    for _ in (
-        bulk.insert_in_turns(TaxpayerEdit, _with_batch(pa.Table.from_pylist(history), batch))
-        if history
-        else ()
-    ):
+    for _ in bulk.insert_in_turns(TaxpayerEdit, _with_batch(pa.Table.from_pylist(history), batch)):
         run.progress(0.95, "Storing taxpayers")
-
     if Sheet.objects.live().exists() and not run.job.foreground:
         run.then("score")
     with run.publishing():

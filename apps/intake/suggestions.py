@@ -1,10 +1,9 @@
 """Guesses which of an administration's headers are which of our columns. An analyst confirms."""
 
-import unicodedata
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from apps.intake import fields
+from apps.intake import fields, words
 
 # Usual names in English, French, Spanish and Arabic, the likeliest first.
 SYNONYMS = {
@@ -105,9 +104,7 @@ LEAST_LIKENESS = 0.86
 
 
 def _bare(text: str) -> str:
-    return fields.letters(
-        "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
-    )
+    return fields.letters(words.without_accents(text))
 
 
 def _likeness(header: str, synonym: str) -> float:

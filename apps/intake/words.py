@@ -26,6 +26,10 @@ def plain(text: str) -> str:
     return " ".join(text.split())
 
 
+def without_accents(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
+
+
 def unescape(text: str) -> str:
     """Undo what our CSV export does to text that looks like a formula."""
     return text[1:] if _ESCAPED_FORMULA.match(text) else text

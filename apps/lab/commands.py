@@ -33,10 +33,8 @@ class ExperimentCommand(JobCommand):
         add("--rule", choices=RULES, help="income: assessed is at least 15%% above declared")
 
     def experiment(self, kind: str, options: dict[str, Any], **more: Any) -> dict[str, Any]:
-        of_file, of_register = (
-            {"label": "", "group": "", "decimal": ""},
-            {"question": "sme", "sector": "", "rule": "recovery"},
-        )
+        of_file = {"label": "", "group": "", "decimal": ""}
+        of_register = {"question": "sme", "sector": "", "rule": "recovery"}
         path = options["file"]
         own, other = (of_file, of_register) if path else (of_register, of_file)
         if any(options[name] for name in other) or (path and not options["label"]):

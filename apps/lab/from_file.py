@@ -11,7 +11,8 @@ from apps.core.columns import filled, floats, numbers, texts
 from apps.core.errors import Refusal
 from apps.core.models import Policy
 from apps.intake import fields, limits, words
-from apps.intake.checks import NOT_A_NUMBER, as_floats
+from apps.intake.cell_rules import NOT_A_NUMBER
+from apps.intake.checks import as_floats
 from apps.intake.extract import find_column
 from apps.intake.formats import Formats
 from apps.intake.furniture import TOTAL
@@ -109,10 +110,8 @@ def from_file(
     """The table, and notices. Without `classes`, the label may be any number."""
     notices, mapping = list[str](), Mapping(decimal=decimal or None, only={label: []})
     sheet = _records(file, label, mapping, notices)
-    answer, grouping = (
-        _column(sheet, label),
-        _column(sheet, group) if group else find_column(sheet, "tin"),
-    )
+    answer = _column(sheet, label)
+    grouping = _column(sheet, group) if group else find_column(sheet, "tin")
     candidates = [
         at
         for at, header in enumerate(sheet.headers)

@@ -17,11 +17,9 @@ INCOME_RISE = 0.15 - 1e-12
 
 def from_register(question: str, sector: str, rule: str) -> tuple[Labelled, list[str]]:
     """The table, and notices. It leaves out the columns that the active model set leaves out."""
-    policy, active, segment = (
-        Policy.current(),
-        ModelSet.active(),
-        "LT" if question == "lt" else "SME",
-    )
+    policy = Policy.current()
+    active = ModelSet.active()
+    segment = "LT" if question == "lt" else "SME"
     register = read_history(policy).register
     audited = audited_rows(register)
     own = audited.rows.segment == segment
@@ -49,10 +47,8 @@ def from_register(question: str, sector: str, rule: str) -> tuple[Labelled, list
             )
         target, kept = labels.income_rise >= INCOME_RISE, kept & ~np.isnan(labels.income_rise)
     elif question != "sme":
-        minor = policy.for_segment(segment, "threshold")
-        threshold = (
-            np.median(examples.recovery[target]) if minor is None else minor / policy.currency.scale
-        )
+        if (threshold := policy.threshold(segment)) is None:
+            threshold = float(np.median(examples.recovery[target]))
         kept &= target | (question == "lt")
         target = target & (examples.recovery >= threshold)
         notices.append(f"The threshold is {threshold:,.2f}, in the newest year's money.")

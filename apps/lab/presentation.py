@@ -77,8 +77,7 @@ def verdict(result: dict[str, Any]) -> str:
     return (
         _(
             "The factors are not ranked: on these %(rows)d rows the network does no better than "
-            "the "
-            "mean, beyond chance (permutation test p = %(p).2f). More rows may change that."
+            "the mean, beyond chance (permutation test p = %(p).2f). More rows may change that."
         )
         % figures
     )

@@ -15,9 +15,8 @@ class Brief:
     segment: str
     quarter: str
     capacity: float
-    office_capacity: dict[str, float] = field(
-        default_factory=dict
-    )  # by office id; replaces capacity
+    # By office id. It replaces `capacity`.
+    office_capacity: dict[str, float] = field(default_factory=dict)
     unit: str = "cases"  # or hours
     years: list[int] = field(default_factory=list)  # empty: all that are eligible
     office: int | None = None

@@ -8,22 +8,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from django.db import transaction
-from django.db.models import F
 
-from apps.core import bulk, events, fetching
+from apps.core import bulk, events
 from apps.core.columns import floats, numbers, whole
 from apps.core.models import Policy, User
 from apps.planning.eligibility import Pool
 from apps.planning.models import Case, Decision, Plan, expiry
 from apps.planning.outlook import Outlook, Planner
+from apps.register import reader
 from apps.register.models import Taxpayer
-from apps.register.reader import of_firms
 from apps.scoring import reasons
 from apps.scoring.loading import models_of
 from apps.scoring.models import ModelSet
 from veritas_ml.arrays import matches
+from veritas_ml.cases import Candidates
 from veritas_ml.recovery import Reading
-from veritas_ml.selection import Candidates
 
 
 def describe_cases(
@@ -44,16 +43,9 @@ def describe_cases(
     at_stake = floats(own_years["chance"]) * floats(own_years["amount"])
     ends = np.cumsum(np.bincount(owner))
     main = own_years.take(np.lexsort((at_stake, owner))[ends - 1])
-    main_year, firms = numbers(main["fiscal_year"]), of_firms(cases.firm.tolist())
-    listed = Taxpayer.objects.filter(
-        **{key.replace("taxpayer_id", "pk"): value for key, value in firms.items()}
-    )
-    owners = fetching.read(
-        listed.annotate(office_name=F("office__name")),
-        id=pa.int64(),
-        name=pa.string(),
-        office_name=pa.string(),
-    )
+    main_year = numbers(main["fiscal_year"])
+    listed = Taxpayer.objects.filter(**reader.of_firms(cases.firm.tolist(), "pk"))
+    owners = reader.taxpayer_table(listed, "name", "office")
     owners = owners.take(pc.index_in(cases.firm, whole(owners["id"])))
     referrals = dict(
         Decision.objects.filter(standing=True, kind=Decision.Kind.REFERRAL).values_list(
@@ -65,7 +57,7 @@ def describe_cases(
     columns = {
         "taxpayer_id": cases.firm.tolist(),
         "name": owners["name"].to_pylist(),
-        "office_name": owners["office_name"].fill_null("").to_pylist(),
+        "office_name": owners["office"].fill_null("").to_pylist(),
         "years": years,
         "expires_on": [expiry(own[0], policy.expiry_years) for own in years],
         "size": pa.array(cases.size, from_pandas=True).to_pylist(),
@@ -117,6 +109,12 @@ def listed_cases(
     ]
 
 
+def store_cases(plan: Plan, cases: list[dict[str, Any]]) -> None:
+    usual = {"state": Case.State.PLANNED.value, "reserved": False, "below_threshold": False}
+    rows = [usual | own | {"plan_id": plan.pk, "years": json.dumps(own["years"])} for own in cases]
+    bulk.prepare_insert(Case, pa.Table.from_pylist(rows))()
+
+
 def draft(planner: Planner, user: User | None) -> tuple[Plan, Outlook]:
     """A draft reserves nothing."""
     outlook = planner.outlook()
@@ -133,8 +131,6 @@ def draft(planner: Planner, user: User | None) -> tuple[Plan, Outlook]:
             created_by=user,
             **outlook.forecast._asdict(),
         )
-        own = {"plan_id": plan.pk, "state": Case.State.PLANNED.value, "reserved": False}
-        rows = [case | own | {"years": json.dumps(case["years"])} for case in cases]
-        bulk.prepare_insert(Case, pa.Table.from_pylist(rows))()
+        store_cases(plan, cases)
         events.record(user, "draft", plan, f"{plan.title}: {len(cases)} cases")
     return plan, outlook

@@ -21,9 +21,8 @@ from apps.register.models import Taxpayer
 from apps.scoring.ledger import Ledger, ledger_of
 from apps.scoring.models import ModelSet, Sheet
 from veritas_ml.arrays import Array, expand, matches, run_ends
-from veritas_ml.cases import Cases, merge_years
+from veritas_ml.cases import Candidates, Cases, merge_years
 from veritas_ml.records import firm_year
-from veritas_ml.selection import Candidates
 
 LEFT_OUT = {
     "expired": _("declarations of expired years"),

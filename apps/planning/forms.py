@@ -81,10 +81,7 @@ class BriefForm(forms.Form):
         super().__init__(defaults | data.dict() | {"segment": segment})
         self.user = user
         self.offices = list(Office.objects.all()) if is_national(user) else []
-        rates = model_set.report["segments"].get(segment, {}).get("selection_rates", {})
-        self.sectors = sorted(
-            {*policy.sector_table, OTHER, *(own["group"] for own in rates.get("sector", []))}
-        )
+        self.sectors = sorted({*policy.sector_table, OTHER, *model_set.sectors(segment)})
         for office in self.offices:
             self.fields[f"office_{office.pk}"] = _count(office.name)
         for at, sector in enumerate(self.sectors):

@@ -7,12 +7,11 @@ from django.utils.translation import gettext_lazy as _
 from apps.core.models import Office, Segment, User
 from apps.planning.quarters import Quarter
 from apps.register.models import Source, Taxpayer
-from apps.scoring.models import ModelSet
+from apps.scoring.models import Figures, ModelSet
 
 
 class Decision(models.Model):
-    """An officer's word on a taxpayer. The newest one stands until a plan or a later one ends
-    it."""
+    """An officer's word on a taxpayer. It stands until a plan or a later one ends it."""
 
     class Kind(models.TextChoices):
         REFERRAL = "referral", _("Referred for audit")
@@ -43,9 +42,8 @@ class Plan(models.Model):
 
     segment = models.CharField(max_length=3, choices=Segment)
     quarter = models.CharField(max_length=6)
-    office = models.ForeignKey(
-        Office, models.PROTECT, null=True, related_name="plans"
-    )  # else national
+    # A national plan has none.
+    office = models.ForeignKey(Office, models.PROTECT, null=True, related_name="plans")
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     brief = models.JSONField()
     seed = models.BigIntegerField()
@@ -81,7 +79,7 @@ class Plan(models.Model):
         return self.state in (self.State.DRAFT, self.State.RETURNED)
 
 
-class Case(models.Model):
+class Case(Figures):
     """One taxpayer in a plan, with the figures that put it there. Approval freezes them."""
 
     class State(models.TextChoices):
@@ -100,19 +98,8 @@ class Case(models.Model):
     source = models.CharField(max_length=10, choices=Source)
     name = models.CharField(max_length=300, blank=True)
     office_name = models.CharField(max_length=100, blank=True)
-    sector = models.CharField(max_length=60)
     years = models.JSONField()
     expires_on = models.DateField()
-    size = models.FloatField(null=True)
-    chance = models.FloatField()
-    amount = models.FloatField()
-    expected = models.FloatField()
-    above_threshold = models.FloatField()
-    dual_chance = models.FloatField()
-    revenue_at_risk = models.FloatField()
-    anomaly = models.FloatField()
-    flagged = models.BooleanField()
-    unfamiliar = models.BooleanField()
     below_threshold = models.BooleanField(default=False)
     inclusion = models.FloatField(null=True)  # a random case's chance of being drawn
     reasons = models.TextField(blank=True)

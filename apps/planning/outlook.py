@@ -10,8 +10,10 @@ from apps.core.models import Policy
 from apps.planning.brief import Brief
 from apps.planning.eligibility import Pool, find_pool
 from apps.scoring.loading import active_set, segment_reading
+from veritas_ml.cases import EVERY_OFFICE, Candidates
+from veritas_ml.random_draw import Draw, draw_random
 from veritas_ml.recovery import Forecast, Reading
-from veritas_ml.selection import EVERY_OFFICE, Candidates, Chosen, Draw, Quotas, choose, draw_random
+from veritas_ml.selection import Chosen, Quotas, choose
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,17 @@ from itertools import count
 from typing import Any
 
 import numpy as np
+from django.db.models import F
 
 from apps.core.columns import day_number
 from apps.core.prepared import Lookup
 from apps.intake import fields
 from apps.intake.declarations import NO_SEGMENT, TAKEN
-from apps.intake.known import BLANK, LOST_ZEROS, stored_taxpayers
+from apps.intake.known import BLANK, LOST_ZEROS
 from apps.portal.parsing import Refused
 from apps.register import indicators, reader
 from apps.register.details import FOLLOWED, Details, followed, inherited
-from apps.register.models import Audit, Batch, Declaration
+from apps.register.models import Audit, Batch, Declaration, Taxpayer
 from apps.register.search import lost_zeros
 from apps.register.versions import Verdict, Version, in_order, judge
 from veritas_ml.accounts import ACCOUNTS
@@ -25,7 +26,11 @@ Row = dict[str, Any]
 UNSTORED = 2**40
 _unstored = count(UNSTORED)
 CHANGEABLE = ("name", "segment", "activity_code", "sector")
-_TAXPAYERS = Lookup(stored_taxpayers(), "tin", ("id", "batch_state", "status", *CHANGEABLE))
+_TAXPAYERS = Lookup(
+    Taxpayer.objects.annotate(batch_state=F("batch__state")),
+    "tin",
+    ("id", "batch_state", "status", *CHANGEABLE),
+)
 _DECLARATIONS = Lookup(Declaration.objects.published(), "taxpayer_id", reader.DECLARATION_COLUMNS)
 _AUDITS = Lookup(Audit.objects.published(), "taxpayer_id", reader.AUDIT_COLUMNS)
 

@@ -24,7 +24,7 @@ from apps.jobs.models import Job
 from apps.register.models import Change
 from apps.scoring.models import ModelSet, Screening
 
-_REQUESTS = Histogram(
+REQUESTS = Histogram(
     "veritas_api_request_seconds",
     "Time to answer the portal.",
     ["endpoint", "status"],
@@ -34,10 +34,6 @@ _REQUESTS = Histogram(
 FILINGS = Counter(
     "veritas_filings", "Filings, in batches too.", ["status", "action"], registry=None
 )
-
-
-def observe(endpoint: str, status: int, seconds: float) -> None:
-    _REQUESTS.labels(endpoint, status).observe(seconds)
 
 
 class _State(Collector):
@@ -87,6 +83,6 @@ def metrics(request: HttpRequest) -> HttpResponse:
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
         MultiProcessCollector(registry)
     else:
-        registry.register(_REQUESTS)
+        registry.register(REQUESTS)
         registry.register(FILINGS)
     return HttpResponse(generate_latest(registry), CONTENT_TYPE_LATEST)

@@ -12,7 +12,7 @@ from rest_framework import exceptions
 
 from apps.core.money import Currency
 from apps.intake import codes, fields, limits, words
-from apps.intake.checks import EMPTY, REQUIRED, Invalid, check_cell
+from apps.intake.cell_rules import EMPTY, REQUIRED, Invalid, check_cell
 from apps.intake.declarations import NO_FIGURES
 
 MOST_FILINGS = 1_000

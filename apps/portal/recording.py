@@ -6,8 +6,8 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from apps.core.prepared import Lookup, insert
+from apps.intake.edits import office_ids
 from apps.intake.known import BLANK
-from apps.intake.storing import office_ids
 from apps.portal.assessing import Filed
 from apps.portal.firms import CHANGEABLE, UNSTORED, Firm, Row
 from apps.portal.terms import Terms

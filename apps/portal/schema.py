@@ -5,7 +5,7 @@ from typing import Any
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import OpenApiExample, OpenApiParameter, OpenApiResponse
 
-from apps.intake.checks import FIRST_YEAR
+from apps.intake.cell_rules import FIRST_YEAR
 from apps.portal.parsing import MOST_FILINGS
 from apps.scoring import exports
 from apps.scoring.models import Screening

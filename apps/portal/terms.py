@@ -1,5 +1,6 @@
 """The key, policy and model that a request is served under. One query shows if any has changed."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -38,10 +39,10 @@ class Terms:
     @property
     def models(self) -> ModelSet:
         """With no usable model, filings are still stored; they are scored once there is one."""
-        try:
-            return open_models(self.model_set, self.checksum) if self.model_set else ModelSet({})
-        except Refusal:
-            return ModelSet({})
+        if self.model_set and self.checksum:
+            with suppress(Refusal):
+                return open_models(self.model_set, self.checksum)
+        return ModelSet({})
 
 
 @lru_cache(maxsize=256)

@@ -49,9 +49,8 @@ class FilingView(APIView):
     def dispatch(self, request: Any, *args: Any, **options: Any) -> Any:
         start = time.perf_counter()
         response = super().dispatch(request, *args, **options)
-        metrics.observe(
-            request.resolver_match.url_name, response.status_code, time.perf_counter() - start
-        )
+        kind = metrics.REQUESTS.labels(request.resolver_match.url_name, response.status_code)
+        kind.observe(time.perf_counter() - start)
         return response
 
     def handle_exception(self, exc: Exception) -> Response:

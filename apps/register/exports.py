@@ -5,21 +5,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from django.db.models import F
 
-from apps.core import fetching, tables
+from apps.core import tables
 from apps.core.columns import numbers
 from apps.core.models import Policy
 from apps.register import indicators, reader
 from apps.register.models import Taxpayer
-from veritas_ml.accounts import ACCOUNTS
+from veritas_ml.accounts import ACCOUNTS, AUDIT_AMOUNTS
+
+TAXPAYER_COLUMNS = ("tin", "name", "segment", "activity_code", "office", "status")
 
 
 def _taxpayers() -> pa.Table:
-    published = Taxpayer.objects.published().annotate(office_name=F("office__name"))
-    texts = ("tin", "name", "segment", "activity_code", "office_name", "status")
-    table = fetching.read(published, id=pa.int64(), **dict.fromkeys(texts, pa.string()))
-    return table.rename_columns({"office_name": "office"})
+    return reader.taxpayer_table(Taxpayer.objects.published(), *TAXPAYER_COLUMNS)
 
 
 def owners(firm_ids: Any) -> pa.Table:
@@ -68,10 +66,7 @@ def outcomes(policy: Policy, year: int | None = None) -> pa.Table:
         "last_year": pc.if_else(single, None, stored["last_year"]),
         "opened_on": stored["opened_on"],
         "closed_on": stored["closed_on"],
-        **{
-            name: tables.exact_amounts(stored[name], policy.currency)
-            for name in reader.AUDIT_AMOUNTS
-        },
+        **{name: tables.exact_amounts(stored[name], policy.currency) for name in AUDIT_AMOUNTS},
         "amount_is": pa.array(np.where(single, "yearly", "total").tolist(), pa.string()),
         **{name: stored[name] for name in ("hours", "case_no", "source")},
     }

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.json
+from django.db.models import QuerySet
 
 from apps.core import fetching
 from apps.core.columns import arrays_of, floats, numbers
-from apps.register.models import Audit, Batch, Declaration
+from apps.register.models import Audit, Batch, Declaration, Taxpayer
 from apps.register.outcomes import Spans
 from apps.register.versions import Version, in_order
-from veritas_ml.accounts import ACCOUNTS
+from veritas_ml.accounts import ACCOUNTS, AUDIT_AMOUNTS
 from veritas_ml.arrays import Array, run_ends, run_starts
 from veritas_ml.records import firm_year
 
@@ -29,7 +30,6 @@ DECLARATION_COLUMNS = {
     **dict.fromkeys(ACCOUNTS, pa.int64()),
     "indicators": pa.string(),
 }
-AUDIT_AMOUNTS = ("recovery", "tax_before", "tax_after", "income_before", "income_after")
 AUDIT_COLUMNS = {
     "id": pa.int64(),
     "taxpayer_id": pa.int64(),
@@ -45,12 +45,19 @@ AUDIT_COLUMNS = {
 MOST_LISTED_FIRMS = 20_000
 
 
-def of_firms(firms: Iterable[int]) -> dict[str, Any]:
+def of_firms(firms: Iterable[int], field: str = "taxpayer_id") -> dict[str, Any]:
     """A filter that takes in at least these taxpayers, within SQLite's limit on parameters."""
     listed = sorted(set(firms))
     if len(listed) <= MOST_LISTED_FIRMS:
-        return {"taxpayer_id__in": listed}
-    return {"taxpayer_id__gte": listed[0], "taxpayer_id__lte": listed[-1]}
+        return {f"{field}__in": listed}
+    return {f"{field}__range": (listed[0], listed[-1])}
+
+
+def taxpayer_table(taxpayers: QuerySet[Taxpayer], *texts: str) -> pa.Table:
+    """Their ids, and some fields of text. `office` is its name."""
+    paths = {name: "office__name" if name == "office" else name for name in texts}
+    table = fetching.read(taxpayers, id=pa.int64(), **dict.fromkeys(paths.values(), pa.string()))
+    return table.rename_columns(["id", *texts])
 
 
 def keys_of(table: pa.Table) -> Array:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from apps.core.commands import counted
 from apps.jobs.commands import JobCommand
 from apps.register.models import Change
 from apps.scoring.models import ModelSet
@@ -17,14 +18,15 @@ class ScoringCommand(JobCommand):
         if not (result["scored"] or result["not_covered"] or result["no_model"]):
             self.say(f"Nothing has changed: model set {model_set.pk}'s scores are up to date.")
             return
-        self.say(f"Scored {result['scored']:,} declarations with model set {model_set.pk}.")
+        self.say(
+            f"Scored {counted(result['scored'], 'declaration')} with model set {model_set.pk}."
+        )
         if result["not_covered"]:
             self.say(
-                f"{result['not_covered']:,} are not covered: banks and insurers file other "
-                "statements."
+                f"Not covered: {result['not_covered']:,}. Banks and insurers file other statements."
             )
         if result["no_model"]:
             self.say(
-                f"{result['no_model']:,} have no model. "
+                f"Without a model: {result['no_model']:,}. "
                 f"{' '.join(model_set.report['not_scored'].values())}"
             )

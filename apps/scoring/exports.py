@@ -77,10 +77,8 @@ def scores(policy: Policy, year: int | None = None, threshold: float | None = No
         for segment, model in models_of(model_set).segments.items():
             own, reading = texts(stored["segment"]) == segment, reading_of(model, policy, threshold)
             chance, amount = numbers(stored["chance"])[own], numbers(stored["amount"])[own]
-            above[own], flagged[own] = (
-                reading.above_threshold(chance, amount),
-                reading.flagged(chance, amount),
-            )
+            above[own] = reading.above_threshold(chance, amount)
+            flagged[own] = reading.flagged(chance, amount)
         fields |= {"above_threshold": pa.array(above), "flagged": pa.array(flagged)}
     keys = {"tin": owners(stored["taxpayer_id"])["tin"], "fiscal_year": stored["fiscal_year"]}
     table = pa.table(keys | public_columns(fields, policy.currency))

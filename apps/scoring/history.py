@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from django.db.models import F
 
-from apps.core import fetching
 from apps.core.columns import numbers, texts, whole
 from apps.core.models import Policy
 from apps.register import model_inputs, reader
@@ -46,10 +44,8 @@ def _renumbered(table: pa.Table, ids: pa.Array) -> pa.Table:
 
 
 def read_history(policy: Policy, sample: int = SAMPLED_FIRMS, *, audited: bool = True) -> History:
-    listed = Taxpayer.objects.published().annotate(office_name=F("office__name"))
-    taxpayers = fetching.read(
-        listed, id=pa.int64(), tin=pa.string(), segment=pa.string(), office_name=pa.string()
-    ).sort_by("tin")
+    published = Taxpayer.objects.published()
+    taxpayers = reader.taxpayer_table(published, "tin", "segment", "office").sort_by("tin")
     ids, sampled = whole(taxpayers["id"]), np.zeros(len(taxpayers), dtype=bool)
     for segment in SEGMENTS:
         own = np.flatnonzero(texts(taxpayers["segment"]) == segment)
@@ -68,7 +64,7 @@ def read_history(policy: Policy, sample: int = SAMPLED_FIRMS, *, audited: bool =
     return History(
         model_inputs.as_register(declarations, audits, policy),
         sampled,
-        texts(taxpayers["office_name"]),
+        texts(taxpayers["office"]),
     )
 
 

@@ -21,7 +21,7 @@ from apps.register.models import Taxpayer
 from apps.register.reader import keys_of
 from apps.scoring.models import Score, Sheet
 from veritas_ml.arrays import Array
-from veritas_ml.selection import tickets_of
+from veritas_ml.random_draw import tickets_of
 
 MOST_RECENT = 10_000  # scores since the snapshot, before it is taken again
 FIGURES = ("chance", "amount", "dual_chance", "revenue_at_risk", "size", "anomaly")

@@ -52,11 +52,7 @@ def active_set() -> ModelSet:
 def reading_of(model: ml.SegmentModel, policy: Policy, threshold: float | None = None) -> Reading:
     """T is the one asked for, else the director's, else the segment's median finding."""
     reading = model.reading
-    if (
-        threshold is None
-        and (minor := policy.for_segment(reading.segment, "threshold")) is not None
-    ):
-        threshold = minor / policy.currency.scale
+    threshold = policy.threshold(reading.segment) if threshold is None else threshold
     cut_off = policy.sme_cut_off if reading.segment == "SME" else None
     return replace(
         reading,

@@ -28,6 +28,11 @@ class ModelSet(models.Model):
     def file_key(self) -> str:
         return f"model/{self.pk}"
 
+    def sectors(self, *segments: str) -> set[str]:
+        """Those that firms of these segments were in at training."""
+        reports = (own for name, own in self.report["segments"].items() if name in segments)
+        return {own["group"] for report in reports for own in report["selection_rates"]["sector"]}
+
     @property
     def leaks(self) -> list[dict[str, Any]]:
         return [leak for segment in self.report["segments"].values() for leak in segment["leaks"]]
@@ -75,14 +80,9 @@ def _derived(to: type[models.Model], related_name: str = "+") -> Any:
     )
 
 
-class Score(models.Model):
-    """The score of a declaration's current version. Money is in whole currency units."""
+class Figures(models.Model):
+    """What the models say of a declaration or a case. Money is in whole currency units."""
 
-    sheet = _derived(Sheet, "scores")
-    taxpayer = _derived(Taxpayer, "scores")
-    declaration = _derived(Declaration)
-    fiscal_year = models.SmallIntegerField()
-    segment = models.CharField(max_length=3, choices=Segment)
     sector = models.CharField(max_length=60)
     size = models.FloatField(null=True)
     chance = models.FloatField()
@@ -94,6 +94,19 @@ class Score(models.Model):
     anomaly = models.FloatField()
     flagged = models.BooleanField()
     unfamiliar = models.BooleanField()
+
+    class Meta:
+        abstract = True
+
+
+class Score(Figures):
+    """The score of a declaration's current version."""
+
+    sheet = _derived(Sheet, "scores")
+    taxpayer = _derived(Taxpayer, "scores")
+    declaration = _derived(Declaration)
+    fiscal_year = models.SmallIntegerField()
+    segment = models.CharField(max_length=3, choices=Segment)
     audited = models.BooleanField()
 
     objects = ScoreSet.as_manager()

@@ -46,7 +46,7 @@ def in_order(by_segment: Mapping[str, Any]) -> list[tuple[str, Any]]:
     return [(segment, by_segment[segment]) for segment in ("SME", "LT") if segment in by_segment]
 
 
-def _rankings(stored: Mapping[str, Any]) -> list[dict[str, Any]]:
+def labelled(stored: Mapping[str, Any]) -> list[dict[str, Any]]:
     return [
         {"name": name, "label": label, **stored[name]}
         for name, label in RANKINGS.items()
@@ -57,7 +57,7 @@ def _rankings(stored: Mapping[str, Any]) -> list[dict[str, Any]]:
 def _revenue_chart(grid: Sequence[float], rankings: Mapping[str, Any]) -> charts.Figure:
     traces = [
         charts.line(own["label"], grid, own["curve"], baseline=own["name"] in ("random", "perfect"))
-        for own in _rankings(rankings)
+        for own in labelled(rankings)
     ]
     return charts.figure(
         traces,
@@ -103,7 +103,7 @@ def segment_report(report: Mapping[str, Any], active: Mapping[str, Any] | None) 
         "questions": questions,
         "rankings": [
             own | {"active": active and active["revenue"][own["name"]]["captured_share"]}
-            for own in _rankings(report["revenue"])
+            for own in labelled(report["revenue"])
         ],
         "rates": [(label, report["selection_rates"][name]) for name, label in GROUPINGS.items()],
         "revenue_chart": _revenue_chart(report["curve_grid"], report["revenue"]),
@@ -126,7 +126,7 @@ def segment_backtest(summary: Mapping[str, Any], grid: Sequence[float]) -> dict[
                 ],
                 "against": summary["veritas_against"].get(own["name"]),
             }
-            for own in _rankings(summary["rankings"])
+            for own in labelled(summary["rankings"])
         ],
         "years": [
             year | {"chart": _revenue_chart(grid, year["rankings"])} for year in summary["years"]

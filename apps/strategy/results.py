@@ -91,8 +91,7 @@ def by_source(segment: str, policy: Policy) -> list[dict[str, Any]]:
 
 
 def under_reporting(segment: str, policy: Policy) -> dict[str, Any]:
-    """From the random cases of all approved plans, which alone have known chances of being
-    drawn."""
+    """From approved plans' random cases, which alone have known chances of being drawn."""
     drawn = Case.objects.filter(
         plan__segment=segment, plan__state=Plan.State.APPROVED, inclusion__isnull=False
     )
@@ -109,12 +108,10 @@ def under_reporting(segment: str, policy: Policy) -> dict[str, Any]:
     }
     if len(closed) < FEWEST_RANDOM_CASES:
         return about | {"fewest": FEWEST_RANDOM_CASES}
-    money, newest = (
-        population.money(recovery, weight),
-        Plan.objects.filter(
-            segment=segment, office=None, counts__carried_from__isnull=True
-        ).first(),
-    )
+    money = population.money(recovery, weight)
+    newest = Plan.objects.filter(
+        segment=segment, office=None, counts__carried_from__isnull=True
+    ).first()
     eligible = newest.counts["eligible"] if newest else None
     return about | {
         "rate": population.rate(recovery > 0, weight),

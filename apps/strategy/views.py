@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from apps.core import charts, events, tables
 from apps.core.access import Request, allow
 from apps.core.errors import Refusal
+from apps.core.forms import typed_name
 from apps.core.models import Policy, Role, Segment, Strategy
 from apps.planning.quarters import Quarter
 from apps.scoring.loading import active_set, segment_reading
@@ -62,7 +63,7 @@ def what_if(request: Request) -> HttpResponse:
             rows, planner = compare(**form.cleaned_data)
             if request.method == "POST":
                 name = (
-                    " ".join(request.POST.get("name", "").replace("\0", "").split())[:100]
+                    typed_name(request.POST.get("name", ""))
                     or f"{segment} {form.cleaned_data['quarter']}"
                 )
                 saved = Scenario.objects.create(

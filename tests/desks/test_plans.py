@@ -94,10 +94,8 @@ def test_capacity_by_office_in_hours():
 
 
 def test_an_outcome_closes_its_case_and_enters_the_register_with_its_source():
-    case, controller = (
-        approved().cases.exclude(assignee=None).first(),
-        logged_in("controller", OFFICE),
-    )
+    case = approved().cases.exclude(assignee=None).first()
+    controller = logged_in("controller", OFFICE)
     assert case.taxpayer.tin in controller.get("/cases/").text
     day, year = case.plan.period.start, case.years[0]
     controller.post(f"/cases/{case.pk}/open/", {"opened_on": day})

@@ -16,3 +16,11 @@ def test_money_is_given_only_from_enough_findings():
     assert population.money(recovery[1:], np.ones(enough - 1)) is None
     money = population.money(recovery, np.ones(enough))
     assert money.low < recovery.mean() < money.high
+
+
+def test_many_audits_drawn_in_groups_give_the_mean_its_usual_width():
+    generator = np.random.default_rng(0)
+    values, weight = generator.normal(100, 10, 20_000), generator.uniform(1, 2, 20_000)
+    found, error = population.mean(values, weight), 10 * np.linalg.norm(weight) / weight.sum()
+    assert found.value == pytest.approx(np.average(values, weights=weight))
+    assert found.value - found.low == pytest.approx(1.645 * error, rel=0.15)

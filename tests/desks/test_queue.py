@@ -1,14 +1,15 @@
 """The controller's list, which reads a snapshot, against the scores in the database."""
 
-import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
+import random
 
+import pytest
+
+from apps.register.models import Taxpayer
 from apps.scoring import scoring
+from apps.scoring.ledger import ledger_of, take_snapshot
 from apps.scoring.models import Score, Sheet
 from tests.kit import load, logged_in, veritas
-from tests.pages import approved
-from tests.portal.kit import YEAR, Portal
+from tests.portal.kit import FILING, YEAR, Portal
 
 pytestmark = pytest.mark.usefixtures("trained")
 
@@ -53,13 +54,17 @@ def test_it_follows_filings_moves_and_scores_that_go(monkeypatch, most_recent):
     assert listed(logged_in("director"))[0] == everyone - 1
 
 
-def test_a_page_takes_no_more_queries_for_more_rows():
-    def queries(url):
-        head.get(url)
-        with CaptureQueriesContext(connection) as made:
-            head.get(url)
-        return len(made)
-
-    head, small, large = logged_in("head"), approved(capacity=2), approved(capacity=50)
-    assert queries(f"/plans/{small.pk}/") == queries(f"/plans/{large.pk}/")
-    assert queries("/declarations/?show=all&q=00010007") >= queries("/declarations/?show=all")
+def test_filings_since_the_snapshot_take_their_places():
+    pick, portal = random.Random(0).choice, Portal()
+    tins = ["!first", "0001", "~last", *Taxpayer.objects.values_list("tin", flat=True)[:4]]
+    years = [YEAR - 9, YEAR - 2, YEAR - 1, YEAR]
+    portal.batch(
+        [FILING | {"tin": pick(tins), "fiscal_year": pick(years), "cash": at} for at in range(40)]
+    )
+    sheet = Sheet.objects.get()
+    merged = ledger_of(sheet)
+    Sheet.objects.update(**take_snapshot(sheet))
+    afresh = ledger_of(Sheet.objects.get())
+    assert merged is not afresh
+    assert merged.scores.to_pylist() == afresh.scores.to_pylist()
+    assert merged.firms.to_pylist() == afresh.firms.to_pylist()

@@ -2,13 +2,21 @@
 
 import io
 import json
+import subprocess
+import sys
 import zipfile
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
 from apps.core import files
+from apps.core.models import Chunk
 from apps.scoring.models import ModelSet, Score
-from tests.kit import damaged_model, exported, file_of, load, load_synthetic, veritas
+from apps.scoring.upkeep import keep_drift_fresh
+from tests.kit import damaged_model, exported, file_of, load, load_synthetic, logged_in, veritas
+from tests.portal.kit import YEAR, Portal
+from tests.services import ROOT
 from veritas_ml.storage import UnreadableModelError, unpack
 
 
@@ -140,3 +148,31 @@ def test_the_back_test_sets_our_ranking_beside_the_baselines(db, tmp_path):
     shares = [rankings[name]["captured_share"] for name in ("random", "veritas", "perfect")]
     assert shares == sorted(shares)
     assert shares[0] == pytest.approx(0.05)
+
+
+def test_the_drift_panel_follows_an_import_at_once_and_filings_by_the_hour(trained, monkeypatch):
+    def counted():
+        return analyst.get("/models/1/drift/").context["drift"]["declarations"]
+
+    analyst, now = logged_in("analyst"), timezone.now()
+    monkeypatch.setattr("apps.scoring.monitoring.timezone.now", lambda: now)
+    keep_drift_fresh()
+    Portal().file(fiscal_year=YEAR - 1)
+    before = counted()
+    now += timedelta(hours=1)
+    assert counted() == before + 1
+    load("declarations", f"tin,fiscal_year,segment,cash\nnew-2,{YEAR - 1},SME,1\n")
+    assert counted() == before + 2
+    assert Chunk.objects.filter(key__startswith="drift/").count() == 1
+
+
+def test_scoring_loads_neither_scikit_learn_nor_pandas(trained):
+    veritas("settings", "sme_threshold=5")
+    command = [sys.executable, "-X", "importtime", ROOT / "manage.py", "score"]
+    said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "Scored" in said
+    assert [name in said for name in ("xgboost.core", "sklearn.base", "pandas.core")] == [
+        True,
+        False,
+        False,
+    ]

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apps.core.models import Strategy
-from veritas_ml.cases import Cases, judge, merge_years
+from veritas_ml.cases import EVERY_OFFICE, Candidates, Cases, judge, merge_years
+from veritas_ml.random_draw import draw_random, tickets_of
 from veritas_ml.recovery import Reading, Spread
-from veritas_ml.selection import EVERY_OFFICE, Candidates, Quotas, choose, draw_random, tickets_of
+from veritas_ml.selection import Quotas, choose
 
 SPREAD = Spread.fit(np.random.default_rng(0).normal(-0.5, 1, 500), np.ones(1))
 READING = Reading("SME", 40.0, 0.3, SPREAD)

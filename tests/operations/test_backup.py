@@ -10,7 +10,9 @@ from django.apps import apps
 from django.db import DatabaseError
 
 from apps.core.models import Event
-from tests.kit import exported, file_of, load, veritas
+from apps.scoring.ledger import recent_scores
+from apps.scoring.models import Sheet
+from tests.kit import exported, file_of, load, logged_in, planned, veritas
 from tests.pages import furnish
 from tests.portal.kit import Portal
 from tests.services import ROOT
@@ -96,3 +98,15 @@ def test_what_a_release_stored_still_opens_and_scores_the_same(db, backup):
         for name in ("p_noncompliant", "expected_recovery", "revenue_at_risk", "anomaly_score"):
             assert float(now[name]) == pytest.approx(float(then[name]), rel=1e-4, abs=1e-4)
     assert len(stored) > 100
+
+
+@pytest.mark.parametrize("backup", sorted(RELEASED.glob("*.zip")), ids=lambda path: path.stem)
+def test_a_release_s_scores_are_browsed_and_planned_without_scoring_again(db, backup):
+    veritas("restore", backup)
+    sheet, director = Sheet.objects.live().get(), logged_in("director", name="new director")
+    assert recent_scores(sheet).count() < sheet.scores.count() / 2
+    assert Portal().file().status_code == 201
+    shown = director.get("/declarations/?show=all").context["rows"]
+    assert shown.count == sheet.scores.count()
+    assert planned("--fill", capacity=5)
+    assert Sheet.objects.live().get() == sheet

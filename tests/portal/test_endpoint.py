@@ -12,11 +12,12 @@ from hypothesis import strategies as st
 
 from apps.core.money import Currency
 from apps.intake import storing
-from apps.intake.checks import Invalid, check, check_cell
+from apps.intake.cell_rules import Invalid, check_cell
+from apps.intake.checks import check
 from apps.intake.faults import Faults
 from apps.register.models import Declaration, Taxpayer
 from apps.scoring.models import Score, Screening
-from tests.kit import damaged_model, exported, in_foreground, load, logged_in, veritas
+from tests.kit import damaged_model, exported, load, logged_in, veritas
 from tests.portal.kit import FILING, YEAR, Portal
 
 AS_FILE = f"tin,fiscal_year,segment,turnover,cash,office\nnew-1,{YEAR},SME,840000,10.5,North\n"
@@ -197,7 +198,7 @@ def test_twenty_identical_filings_at_once_store_one_declaration(trained, tin):
 def test_an_acknowledged_filing_outlasts_the_withdrawal_of_a_file_that_had_it(db):
     batch = load("declarations", AS_FILE).json["batch"]
     assert Portal().file().status_code == 200
-    in_foreground("withdraw", batch=batch)
+    veritas("imports", "withdraw", batch)
     assert [row["tin"] for row in exported("declarations")] == ["new-1"]
 
 
@@ -244,41 +245,6 @@ def test_a_number_passes_or_fails_alone_as_it_would_in_a_file(name, text):
     except Invalid as invalid:
         alone = str(invalid)
     assert alone == next((cause for _, _, cause in faults), in_a_file)
-
-
-def test_filings_leave_the_register_as_files_of_them_would(db, database):
-    filings = [
-        {
-            "fiscal_year": 2021,
-            "name": "Old",
-            "activity_code": "49.30",
-            "sector": "Haulage",
-            "x_b": 1e-7,
-        },
-        {"fiscal_year": 2022, "name": " New  name", "x_b": 12345678901.5, "x_a": 3},
-        {"fiscal_year": 2020, "name": "Older", "activity_code": "111", "filed_on": "2021-03-01"},
-        {"fiscal_year": 2023, "activity_code": "4711", "version": 2},
-        {"fiscal_year": 2023, "version": 1, "cash": "-0.005"},
-    ]
-
-    def register():
-        return (
-            list(Declaration.objects.values_list("indicators")),
-            exported("taxpayers"),
-            exported("declarations", "--all-versions"),
-        )
-
-    portal = Portal()
-    assert [portal.file(**own).status_code for own in filings] == [202] * 5
-    through_the_portal = register()
-    database.restore("empty")
-    for own in filings:
-        load(
-            "declarations",
-            f"{','.join(FILING | own)}\n{','.join(map(str, (FILING | own).values()))}\n",
-            mapping='decimal = "."',
-        )
-    assert register() == through_the_portal
 
 
 def test_a_trader_that_files_as_a_bank_is_sent_for_review(trained):

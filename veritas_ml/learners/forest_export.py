@@ -47,10 +47,8 @@ def _tree(own: Any, number: int, trees: int) -> dict[str, Any]:
 
 
 def as_trees(forest: Any) -> Trees:
-    count, blank = (
-        len(forest.estimators_),
-        xgboost.DMatrix(np.zeros((1, forest.n_features_in_)), [0]),
-    )
+    count = len(forest.estimators_)
+    blank = xgboost.DMatrix(np.zeros((1, forest.n_features_in_)), [0])
     document = json.loads(
         xgboost.train({"base_score": 0, "nthread": 1}, blank, count).save_raw("json")
     )

@@ -24,10 +24,8 @@ def _layers(positions: Array, width: int) -> list[tuple[Array, Array]]:
 
 
 def fit_ipso_mlp(matrix: Array, target: Array, groups: Array, seed: int) -> Fit:
-    scaler, rows = (
-        Scaler.fit(matrix),
-        np.random.default_rng(seed).permutation(len(target))[:MOST_ROWS],
-    )
+    scaler = Scaler.fit(matrix)
+    rows = np.random.default_rng(seed).permutation(len(target))[:MOST_ROWS]
     scaled, sign = scaler.scale(matrix[rows]), np.where(target[rows], -1, 1).astype(np.float32)
     width = scaled.shape[1]
 

@@ -101,10 +101,8 @@ def choose_units(scaled: Array, target: Array, groups: Array, seed: int) -> tupl
 
 
 def fit_lemurs_mlp(matrix: Array, target: Array, groups: Array, seed: int) -> Fit:
-    scaler, rows = (
-        Scaler.fit(matrix),
-        np.random.default_rng(seed).permutation(len(target))[:MOST_ROWS],
-    )
+    scaler = Scaler.fit(matrix)
+    rows = np.random.default_rng(seed).permutation(len(target))[:MOST_ROWS]
     units, progress = choose_units(scaler.scale(matrix[rows]), target[rows], groups[rows], seed)
     stack = train_networks(
         scaler.scale(matrix), target[None], np.ones((1, len(target))), units, seed

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from apps.core.access import Request, allow
 from apps.core.forms import ReasonForm
 from apps.core.models import Role
-from apps.planning import workflow
+from apps.planning import quarter_end, workflow
 from apps.planning.models import Case
 from apps.planning.views.plans import find_plan
 
@@ -94,9 +94,9 @@ def end_quarter(request: Request, pk: int) -> HttpResponse:
         return render(request, "planning/end_quarter.html", context)
     if "carry" not in request.POST:
         messages.success(
-            request, _("Cases released: %d.") % workflow.release(plan, cases, request.user)
+            request, _("Cases released: %d.") % quarter_end.release(plan, cases, request.user)
         )
-    elif following := workflow.carry_over(plan, cases, request.user):
+    elif following := quarter_end.carry_over(plan, cases, request.user):
         messages.success(
             request,
             _(

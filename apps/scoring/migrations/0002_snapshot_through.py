@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def read_from_keys(apps, schema_editor):
+def read_from_keys(apps: Any, schema_editor: Any) -> None:
     """Release 0.1.0 ended a snapshot's key with the last score that it holds."""
     for sheet in apps.get_model("scoring", "Sheet").objects.exclude(snapshot=""):
         sheet.snapshot_through = int(sheet.snapshot.rpartition("/")[2])

@@ -5,7 +5,7 @@ from django.forms import BoundField
 
 from apps.core import commands
 from apps.core.errors import Refusal
-from apps.core.forms import PercentField
+from apps.core.forms import PercentField, require_valid
 from apps.core.models import Policy
 
 
@@ -32,7 +32,7 @@ class Command(commands.Command):
         )
 
     def run(self, **options: Any) -> None:
-        from apps.administration.forms import SettingsForm
+        from apps.administration.settings_form import SettingsForm
         from apps.scoring.policy import change_policy
         from apps.strategy.forms import RulesForm
 
@@ -47,8 +47,7 @@ class Command(commands.Command):
         data = {name: _as_posted(fields[name], value) for name, value in shown.items()}
         cleaned: dict[str, Any] = {}
         for form in (SettingsForm(data, policy), RulesForm(data, policy)):
-            for name, errors in form.errors.items():
-                raise Refusal(f"{name}: {' '.join(map(str, errors))}")
+            require_valid(form)
             cleaned |= {name: value for name, value in form.cleaned_data.items() if name in changes}
         change_policy(None, **policy.stored(cleaned))
         for name in [name for name, _, _ in asked] or shown:

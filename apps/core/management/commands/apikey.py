@@ -5,6 +5,7 @@ from django.db.models import Q
 
 from apps.core import commands
 from apps.core.errors import Refusal
+from apps.core.forms import require_valid
 from apps.core.keys import KeyForm, revoke
 from apps.core.models import ApiKey
 
@@ -27,8 +28,7 @@ class Command(commands.Command):
     def run(self, **options: Any) -> None:
         if options["action"] == "add":
             form = KeyForm(options)
-            for name, errors in form.errors.items():
-                raise Refusal(f"{name}: {errors[0]}")
+            require_valid(form)
             self.stdout.write(form.issue(None))
             self.say("The key is shown only now.")
         elif options["action"] == "revoke":

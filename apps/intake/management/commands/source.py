@@ -5,6 +5,7 @@ from typing import Any
 from apps.core import events
 from apps.core.commands import text_table
 from apps.core.errors import Refusal
+from apps.core.forms import require_valid
 from apps.intake.commands import LoadingCommand, text_of
 from apps.intake.fields import KINDS
 from apps.intake.forms import SourceForm
@@ -39,8 +40,7 @@ class Command(LoadingCommand):
         if options["action"] == "add":
             texts = {name: text_of(options[name]) for name in ("query", "mapping")}
             form = SourceForm(options | texts, instance=source)
-            for name, errors in form.errors.items():
-                raise Refusal(f"{name}: {errors[0]}")
+            require_valid(form)
             self.say(f"Saved. Try it with: veritas source run {form.keep(None).name!r} --dry-run")
         elif source is None:
             raise Refusal("There is no source of that name. `veritas source list` shows them.")

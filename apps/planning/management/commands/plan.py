@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from apps.core import events
-from apps.core.commands import AMOUNT
+from apps.core.commands import AMOUNT, counted
 from apps.core.models import Strategy
 from apps.core.money import grouped
 from apps.planning.commands import PlanningCommand
@@ -53,9 +53,9 @@ class Command(PlanningCommand):
                 "threshold."
             )
         self.say(
-            f"Wrote draft plan {plan.pk} to {options['out']}: {len(outlook.cases):,} cases, "
-            "expected to recover "
-            f"{grouped(plan.expected)} (90% interval {grouped(plan.low)} to {grouped(plan.high)})."
+            f"Wrote draft plan {plan.pk} to {options['out']}: "
+            f"{counted(len(outlook.cases), 'case')}, expected to recover {grouped(plan.expected)} "
+            f"(90% interval {grouped(plan.low)} to {grouped(plan.high)})."
         )
         if options["json"]:
             self.print_json({"plan": plan.pk, **counts, **outlook.figures()})

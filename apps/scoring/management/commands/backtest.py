@@ -5,6 +5,7 @@ from apps.core.commands import SEED, text_table
 from apps.core.money import grouped
 from apps.jobs.commands import JobCommand
 from apps.scoring.models import Backtest
+from apps.scoring.presentation import labelled
 
 
 def _span(interval: list[float]) -> str:
@@ -33,14 +34,12 @@ class Command(JobCommand):
             self._print(segment, own)
 
     def _print(self, segment: str, own: dict[str, Any]) -> None:
-        from veritas_ml.replay import RANKINGS
-
         years, rows = own["years"], []
-        for name, label in RANKINGS.items():
-            overall, against = own["rankings"][name], own["veritas_against"].get(name)
+        for overall in labelled(own["rankings"]):
+            name, against = overall["name"], own["veritas_against"].get(overall["name"])
             rows.append(
                 [
-                    label,
+                    overall["label"],
                     *(f"{year['rankings'][name]['captured_share']:.2f}" for year in years),
                     f"{overall['captured_share']:.2f} ({_span(overall['interval'])})",
                     f"{overall['hit_rate']:.0%}",

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from apps.core import events
-from apps.core.commands import AMOUNT, YEAR
+from apps.core.commands import AMOUNT, YEAR, counted
 from apps.core.errors import Refusal
 from apps.core.models import Policy
 from apps.scoring.commands import ScoringCommand
@@ -29,12 +29,10 @@ class Command(ScoringCommand):
         from apps.core import tables
         from apps.register import exports
 
-        kind, path, year, policy = (
-            options["kind"],
-            options["out"],
-            options["year"],
-            Policy.current(),
-        )
+        kind = options["kind"]
+        path = options["out"]
+        year = options["year"]
+        policy = Policy.current()
         tables.format_of(path)
         if options["threshold"] is not None and kind != "scores":
             raise Refusal("--threshold applies to scores only.")
@@ -51,4 +49,4 @@ class Command(ScoringCommand):
             table = exports.outcomes(policy, year) if kind == "outcomes" else exports.taxpayers()
         tables.save({kind: table}, path, "SYNTHETIC DATA" if policy.synthetic else "")
         events.record(None, "export", kind, f"{len(table)} rows")
-        self.say(f"Wrote {len(table):,} rows to {path}.")
+        self.say(f"Wrote {counted(len(table), 'row')} to {path}.")

@@ -55,8 +55,8 @@ class Command(ScoringCommand):
             low, high = own["auc_interval"]
             self.say(
                 f"{segment}: {own['rows']:,} audited declarations, {own['findings']:,} with a "
-                "finding. "
-                f"Out-of-sample AUC {own['auc']:.3f} (90% interval {low:.3f} to {high:.3f})."
+                f"finding. Out-of-sample AUC {own['auc']:.3f} "
+                f"(90% interval {low:.3f} to {high:.3f})."
             )
         for line in [*report["not_scored"].values(), *report["notices"], *leak_warnings(model_set)]:
             self.say(line)
@@ -66,9 +66,8 @@ class Command(ScoringCommand):
         elif model_set.leaks:
             self.say(
                 f"Model set {model_set.pk} was not promoted. Train again with --exclude, or, if "
-                "the column "
-                f"really is known before an audit: veritas models promote {model_set.pk} "
-                "--accept-leaks"
+                "the column really is known before an audit: "
+                f"veritas models promote {model_set.pk} --accept-leaks"
             )
         else:
             self.say(

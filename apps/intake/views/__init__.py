@@ -1,0 +1,1 @@
+"""The analyst's way in: upload, match the columns, read the summary, load."""
