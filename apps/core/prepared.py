@@ -3,11 +3,13 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from django.db import connection
 from django.db.models import Model, QuerySet
 
 ROWS_IN_A_STATEMENT = 200
+_PLANNED: WeakKeyDictionary[Any, dict[str, str]] = WeakKeyDictionary()  # by connection
 
 
 def _marks(count: int, mark: str = "%s") -> str:
@@ -23,6 +25,20 @@ def target(model: type[Model], names: Sequence[str]) -> str:
 def insertion(model: type[Model], names: tuple[str, ...], rows: int, mark: str = "%s") -> str:
     values = ", ".join([_marks(len(names), mark)] * rows)
     return f"INSERT INTO {target(model, names)} VALUES {values}"
+
+
+def _rows(sql: str, parameters: Sequence[Any], *, common: bool) -> list[tuple[Any, ...]]:
+    """PostgreSQL takes longer to plan these than to run them, so it keeps the `common` plans."""
+    with connection.cursor() as cursor:
+        if common and connection.vendor == "postgresql":
+            planned = _PLANNED.setdefault(connection.connection, {})
+            if sql not in planned:
+                numbered = sql % tuple(f"${at + 1}" for at in range(len(parameters)))
+                cursor.execute(f"PREPARE filing_{len(planned)} AS {numbered}")
+                planned[sql] = f"EXECUTE filing_{len(planned)} {_marks(len(parameters))}"
+            sql = planned[sql]
+        cursor.execute(sql, parameters)
+        return list(cursor.fetchall())
 
 
 class Lookup:
@@ -41,9 +57,8 @@ class Lookup:
         if not values:
             return []
         sql, parameters = self._query
-        with connection.cursor() as cursor:
-            cursor.execute(sql + _marks(len(values)), (*parameters, *values))
-            return [dict(zip(self.columns, row, strict=True)) for row in cursor.fetchall()]
+        found = _rows(sql + _marks(len(values)), (*parameters, *values), common=len(values) == 1)
+        return [dict(zip(self.columns, row, strict=True)) for row in found]
 
 
 @cache
@@ -60,11 +75,7 @@ def insert(
     ids: list[int] = []
     for start in range(0, len(rows), ROWS_IN_A_STATEMENT):
         some, names = rows[start : start + ROWS_IN_A_STATEMENT], tuple(rows[0])
-        with connection.cursor() as cursor:
-            cursor.execute(
-                f"{insertion(model, names, len(some))} {_giving_way(names, replacing)} RETURNING "
-                "id",
-                [value for row in some for value in row.values()],
-            )
-            ids += sorted(own for (own,) in cursor.fetchall())
+        sql = f"{insertion(model, names, len(some))} {_giving_way(names, replacing)} RETURNING id"
+        values = [value for row in some for value in row.values()]
+        ids += sorted(own for (own,) in _rows(sql, values, common=len(some) == 1))
     return ids
