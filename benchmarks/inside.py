@@ -13,10 +13,20 @@ os.environ["DJANGO_SETTINGS_MODULE"] = "veritas_site.settings"
 
 
 def write(folder, size, seed):
+    import pyarrow.csv
+    import pyarrow.parquet
+
     from apps.demo.files import economy_of, write_files
 
-    write_files(
-        Path(folder), economy_of(int(size), int(seed), date.today()), int(seed), date.today()
+    today = date.today()
+    path = write_files(Path(folder), economy_of(int(size), int(seed), today), int(seed), today)[
+        "declarations"
+    ]
+    texts = pyarrow.csv.ConvertOptions(
+        column_types=dict.fromkeys(("tin", "activity_code"), "string")
+    )
+    pyarrow.parquet.write_table(
+        pyarrow.csv.read_csv(path, convert_options=texts), path.with_suffix(".parquet")
     )
 
 
@@ -67,7 +77,7 @@ def pages():
     }
 
 
-def queued(kind):
+def queued(kind, parameters=None):
     """The seconds that the workers take over a job."""
     from apps.jobs import queue
     from apps.register.models import Change
@@ -75,10 +85,15 @@ def queued(kind):
 
     if kind == "score":
         Change.objects.create()
-    job = queue.submit(kind)
+    job = queue.submit(kind, parameters)
     wait_for(lambda: time.sleep(0.5) or job.refresh_from_db() or not job.is_live, kind, 3600)
     assert job.state == "done", job.message
     return (job.finished_at - job.started_at).total_seconds()
+
+
+def queued_import(kind, path, dry=""):
+    files = [{"name": Path(path).name, "path": path}]
+    return queued("import", {"kind": kind, "files": files, "dry_run": bool(dry)})
 
 
 if __name__ == "__main__":
