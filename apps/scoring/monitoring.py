@@ -1,16 +1,14 @@
 """Drift: how today's newest declarations differ from the newest at a model set's training."""
 
 import json
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from django.db import IntegrityError, transaction
 from django.db.models import Max
 from django.utils import timezone
 
 from apps.core import files
-from apps.core.models import Event, Policy
+from apps.core.models import Chunk, Event, Policy
 from apps.scoring.history import read_history
 from apps.scoring.loading import models_of
 from apps.scoring.models import ModelSet
@@ -25,13 +23,11 @@ def kept_drift(model_set: ModelSet) -> dict[str, Any]:
     stamp = changes.aggregate(last=Max("pk"))["last"]
     folder = f"drift/{model_set.pk}/"
     key = f"{folder}{stamp}/{timezone.now():%Y%m%d%H}"
-    if kept := files.get(key):
-        return dict(json.loads(kept))
-    report = drift(model_set)
-    with suppress(IntegrityError), transaction.atomic():  # another process was quicker
-        files.remove(folder)
-        files.put(key, json.dumps(report).encode())
-    return report
+    if not (kept := Chunk.objects.filter(key=key).first()):
+        report = json.dumps(drift(model_set)).encode()
+        kept = Chunk.objects.get_or_create(key=key, position=0, defaults={"data": report})[0]
+        files.remove(folder, keeping=(key,))
+    return dict(json.loads(bytes(kept.data)))
 
 
 def drift(model_set: ModelSet) -> dict[str, Any]:
