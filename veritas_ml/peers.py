@@ -1,6 +1,5 @@
 """What similar firms report: medians by sector and size, in constant money."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,17 +30,21 @@ class Peers:
     def fit(cls, matrix: Array, sector: Array, sectors: tuple[str, ...]) -> "Peers":
         def medians(rows: Array, otherwise: Array) -> Array:
             enough = (~np.isnan(matrix[rows])).sum(axis=0) >= FEWEST_PEERS
-            return np.where(enough, np.nanmedian(matrix[rows], axis=0), otherwise)
+            found = otherwise.copy()
+            if enough.any():
+                found[enough] = np.nanmedian(matrix[rows][:, enough], axis=0)
+            return found
 
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            edges = np.nanquantile(matrix[:, POSITION["size"]], np.arange(1, BANDS) / BANDS)
-            band = _bands(edges, matrix)
-            overall = medians(band >= 0, np.full(matrix.shape[1], np.nan))
-            table = np.tile(overall, (len(sectors) + 1, BANDS, 1))
-            for position, name in enumerate(sectors):
-                own = sector == name
-                whole = medians(own, overall)
-                table[position] = [medians(own & (band == at), whole) for at in range(BANDS)]
+        size = matrix[:, POSITION["size"]]
+        size = size if np.isnan(size).all() else size[~np.isnan(size)]
+        edges = np.quantile(size, np.arange(1, BANDS) / BANDS)
+        band = _bands(edges, matrix)
+        overall = medians(band >= 0, np.full(matrix.shape[1], np.nan))
+        table = np.tile(overall, (len(sectors) + 1, BANDS, 1))
+        for position, name in enumerate(sectors):
+            own = sector == name
+            whole = medians(own, overall)
+            table[position] = [medians(own & (band == at), whole) for at in range(BANDS)]
         return cls(sectors, edges, table)
 
     @property

@@ -1,4 +1,4 @@
-"""What random audits say about all taxpayers. Each audit counts for the inverse of its chance."""
+"""What random audits say about all taxpayers."""
 
 from typing import NamedTuple
 
@@ -19,6 +19,16 @@ class Estimate(NamedTuple):
     value: float
     low: float
     high: float
+
+
+def pooled_weights(inclusion: Array, drawn_with: Array, scope: Array) -> Array:
+    """The weights of audits from several draws, each of `drawn_with` cases from its `scope`.
+
+    By inverse chances alone, a draw of one case would count as much as a draw of a hundred, and an
+    office that drew four times, four times over. So the draws of a scope share it by their sizes.
+    """
+    _, own, audits = np.unique(scope, return_inverse=True, return_counts=True)
+    return np.asarray(drawn_with / audits[own] / inclusion)
 
 
 def rate(found: Array, weight: Array) -> Estimate:

@@ -1,10 +1,12 @@
 """All that the register and the models hold on one taxpayer."""
 
+from datetime import date
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from apps.casework.statements import Statements
@@ -13,7 +15,7 @@ from apps.core.models import Policy, User
 from apps.planning.models import Case, Plan
 from apps.planning.visibility import cases_of
 from apps.register import model_inputs, reader
-from apps.register.models import Source, Taxpayer
+from apps.register.models import Change, Source, Taxpayer
 from apps.scoring import reasons
 from apps.scoring.loading import models_of, reading_of
 from apps.scoring.models import ModelSet, Score
@@ -31,10 +33,19 @@ class Dossier:
         current = pa.array(reader.is_current(self._declarations))
         self.versions = self._declarations.append_column("current", current).to_pylist()
         self.years = sorted({version["fiscal_year"] for version in self.versions})
-        most_at_stake = max(
-            self.scores, key=lambda own: (not own.audited, own.expected), default=None
-        )
-        default = most_at_stake.fiscal_year if most_at_stake else max(self.years, default=None)
+        self.audited_years = {
+            each
+            for own in self.audits
+            if own["closed_on"] and not own["corrected"]
+            for each in own["years"]
+        }
+        self.first_open_year = policy.first_open_year(date.today())
+        at_stake = {
+            own.fiscal_year: own.expected
+            for own in self.scores
+            if own.fiscal_year >= self.first_open_year and own.fiscal_year not in self.audited_years
+        }
+        default = max(at_stake, key=at_stake.__getitem__, default=max(self.years, default=None))
         self.year = year if year in self.years else default
         self.score = next((own for own in self.scores if own.fiscal_year == self.year), None)
         self.model_set = ModelSet.active()
@@ -73,6 +84,10 @@ class Dossier:
             "amount": [reason for reason in found if reason.about == "amount"],
             "peers": model.peers.of(model.space.matrix(self._row), self._row.sector)[0],
         }
+
+    @property
+    def is_stale(self) -> bool:
+        return Change.objects.filter(Q(taxpayer=self.taxpayer) | Q(taxpayer=None)).exists()
 
     @property
     def sector(self) -> str:

@@ -1,5 +1,6 @@
 """What has happened to one taxpayer, newest first."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time
 
@@ -7,7 +8,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.casework.dossier import Dossier
-from apps.planning.models import Case
+from apps.planning.models import Case, Plan
+from apps.register.models import Source
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,29 @@ class Entry:
     by: object = ""
 
 
-def _at(day: date) -> datetime:
-    return timezone.make_aware(datetime.combine(day, time.min))
+def _at(day: date, clock: time) -> datetime:
+    """A record with only a date: a filing comes before the day's decisions, and an audit after."""
+    return timezone.make_aware(datetime.combine(day, clock))
+
+
+def _of_plans(dossier: Dossier) -> Iterator[Entry]:
+    for case in dossier.cases:
+        plan, dropped = case.plan, case.state == Case.State.DROPPED
+        title = (
+            _("Listed for audit in %s, then dropped") if dropped else _("Listed for audit in %s")
+        )
+        assert plan.decided_at
+        yield Entry(
+            plan.decided_at, title % plan.quarter, case.note, _("approved by %s") % plan.decided_by
+        )
+    removed = dossier.taxpayer.cases.filter(
+        rank=None, source=Source.OFFICER, plan__state=Plan.State.APPROVED
+    )
+    for plan in Plan.objects.filter(cases__in=removed):
+        assert plan.decided_at
+        yield Entry(
+            plan.decided_at, _("A head of department left it off the list for %s") % plan.quarter
+        )
 
 
 def timeline(dossier: Dossier) -> list[Entry]:
@@ -31,16 +54,7 @@ def timeline(dossier: Dossier) -> list[Entry]:
         Entry(own.made_at, own.get_kind_display(), own.reason, own.made_by)
         for own in dossier.taxpayer.decisions.select_related("made_by")
     ]
-    entries += [
-        Entry(
-            case.plan.decided_at,
-            _("Listed for audit in %s") % case.plan.quarter,
-            "" if case.state == Case.State.DROPPED else case.note,
-            case.plan.decided_by,
-        )
-        for case in dossier.cases
-        if case.plan.decided_at
-    ]
+    entries += _of_plans(dossier)
     said = {"nudge": _("Nudged to check it."), "review": _("Sent for review.")}
     entries += [
         Entry(
@@ -58,7 +72,7 @@ def timeline(dossier: Dossier) -> list[Entry]:
                 if own["number"] == 1
                 else _("Filed %(fiscal_year)s, version %(number)s")
             )
-            entries.append(Entry(_at(own["filed_on"]), title % own))
+            entries.append(Entry(_at(own["filed_on"], time.min), title % own))
     for own in dossier.audits:
         span = "–".join(map(str, sorted({own["first_year"], own["last_year"]})))
         for name, title in (
@@ -66,5 +80,5 @@ def timeline(dossier: Dossier) -> list[Entry]:
             ("closed_on", _("Audit of %s closed")),
         ):
             if own[name] and not own["corrected"]:
-                entries.append(Entry(_at(own[name]), title % span))
+                entries.append(Entry(_at(own[name], time.max), title % span))
     return sorted(entries, key=lambda entry: entry.at)[::-1]

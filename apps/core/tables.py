@@ -7,6 +7,7 @@ import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from decimal import Decimal
 from pathlib import Path
 from typing import IO, Any
 
@@ -39,15 +40,20 @@ def chances(values: Any) -> pa.Array:
     return pa.array(values, pa.float64(), from_pandas=True).cast(CHANCE)
 
 
+def _for_csv(column: Any) -> Any:
+    if pa.types.is_string(column.type):
+        text = pc.if_else(pc.equal(column, ""), None, column)
+        return pc.replace_substring_regex(text, f"^({FORMULA_START})", r"'\1")
+    if pa.types.is_floating(column.type):
+        text = whole(column.cast(pa.string()))
+        if pc.any(exponent := pc.match_substring(text, "e").fill_null(False)).as_py():
+            plain = [format(Decimal(own), "f") for own in text.filter(exponent).to_pylist()]
+            return pc.replace_with_mask(text, exponent, pa.array(plain))
+    return column
+
+
 def _write_csv(table: pa.Table, stream: IO[bytes]) -> None:
-    columns = [
-        pc.replace_substring_regex(
-            pc.if_else(pc.equal(column, ""), None, column), f"^({FORMULA_START})", r"'\1"
-        )
-        if pa.types.is_string(column.type)
-        else column
-        for column in table.columns
-    ]
+    columns = list(map(_for_csv, table.columns))
     header = io.StringIO()
     names = (re.sub(f"^({FORMULA_START})", r"'\1", name) for name in table.column_names)
     csv.writer(header, lineterminator="\n").writerow(names)

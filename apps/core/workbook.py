@@ -12,6 +12,13 @@ MOST_ROWS = 1_048_575
 CELL_DIGITS = 15
 
 
+class _AllDigits(float):
+    """XlsxWriter formats a number with 16 digits, and a float may need 17 to be read back."""
+
+    def __format__(self, _: str) -> str:
+        return repr(self)
+
+
 def _cell_writer(sheet: Any, kind: pa.DataType) -> Callable[..., Any]:
     def write_decimal(row: int, column: int, text: str, style: Any) -> None:
         # A cell's number holds 15 digits, so a longer amount stays exact as text.
@@ -20,7 +27,11 @@ def _cell_writer(sheet: Any, kind: pa.DataType) -> Callable[..., Any]:
         else:
             sheet.write_number(row, column, float(text), style)
 
+    def write_float(row: int, column: int, value: float, style: Any) -> None:
+        sheet.write_number(row, column, _AllDigits(value), style)
+
     writers = {
+        pa.float64(): write_float,
         pa.date32(): sheet.write_datetime,
         pa.bool_(): sheet.write_boolean,
         pa.string(): sheet.write_string,

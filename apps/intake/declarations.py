@@ -36,16 +36,27 @@ def has_figures(rows: pa.Table) -> Array:
     return present
 
 
-def _filed_with(rows: pa.Table, known: Known, rank: Array) -> dict[str, Array]:
-    """What the register lacks of a taxpayer's segment or activity comes from its other rows."""
-    taxpayer = {name: known.details[name] for name in INHERITED}
-    for name in ("segment", "activity_code"):
+def _filed_with(rows: pa.Table, known: Known, order: Array, newest: Array) -> dict[str, Array]:
+    """A row inherits from its taxpayer as the rows before it in `order` would have left that.
+
+    A segment or activity that is still blank then comes from the taxpayer's later rows.
+    """
+    given, rank = {name: texts(rows[name]) for name in INHERITED}, np.argsort(order)
+    firm, places = known.of_row[order], np.arange(len(order))
+
+    def held(name: str, changes: Array) -> Array:
+        last = np.maximum.accumulate(np.where((newest & changes)[order], places, -1))
+        before = np.append(-1, last)[:-1]
+        is_own = (before >= 0) & (firm[before] == firm)
+        return np.where(is_own, given[name][order[before]], known.details[name][firm])[rank]
+
+    taxpayer = {name: held(name, given[name] != "") for name in ("segment", "activity_code")}
+    moves = either(given["activity_code"], taxpayer["activity_code"]) != taxpayer["activity_code"]
+    own = inherited(given, taxpayer | {"sector": held("sector", moves | (given["sector"] != ""))})
+    for name in taxpayer:
         if rows[name].null_count:
-            taxpayer[name] = either(taxpayer[name], known.latest(rows[name], rank, rank >= 0))
-    return inherited(
-        {name: texts(rows[name]) for name in INHERITED},
-        {name: values[known.of_row] for name, values in taxpayer.items()},
-    )
+            own[name] = either(own[name], known.latest(rows[name], rank, rank >= 0)[known.of_row])
+    return own
 
 
 def _said(rows: pa.Table, known: Known, rank: Array, counted: Array, activity: Array) -> Details:
@@ -65,20 +76,21 @@ def reconcile(
     filed = np.nan_to_num(days(rows["filed_on"]), nan=np.inf)
     order = np.lexsort((filed, number, numbers(rows["fiscal_year"]), known.of_row))
     rank = np.argsort(order)
-    details = _filed_with(rows, known, rank)
+    stored_keys = reader.keys_of(stored)
+    firm_end = np.searchsorted(stored_keys, firm_year(known.id + 1, np.zeros_like(known.id)))
+    newest = (keys >= np.append(stored_keys, 0)[firm_end - 1][known.of_row]) | (keys < 0)
+    details = _filed_with(rows, known, order, newest)
     faults.add(origin[~has_figures(rows)], "", NO_FIGURES)
     faults.add(origin[details["segment"] == ""], "segment", NO_SEGMENT)
     good = ~np.isin(origin, faults.rows) if faults else np.ones(len(rows), dtype=bool)
-    stored_keys = reader.keys_of(stored)
     verdicts = judge_rows(rows, keys, order[good[order]], stored, stored_keys)
     verdict = verdicts.verdict
     faults.add(origin[verdict == Verdict.CONFLICT], "version", TAKEN)
 
     kept = (verdict == Verdict.NEW) | (verdict == Verdict.AMENDED)
-    firm_end = np.searchsorted(stored_keys, firm_year(known.id + 1, np.zeros_like(known.id)))
-    last_key = np.append(stored_keys, 0)[firm_end - 1][known.of_row]
-    newest = kept & ((keys >= last_key) | (keys < 0))
-    said = (_said(rows, known, rank, own, details["activity_code"]) for own in (newest, kept))
+    said = (
+        _said(rows, known, rank, own, details["activity_code"]) for own in (kept & newest, kept)
+    )
     known.updated |= followed(known.details, *said)
 
     chosen = order[kept[order]]

@@ -99,9 +99,7 @@ def drop(plan: Plan, cases: QuerySet[Case], reason: str, user: User) -> int:
     return len(tins)
 
 
-@transaction.atomic
-def remove_cases(plan: Plan, cases: QuerySet[Case], reason: str, user: User) -> int:
-    plan = locked(plan, Plan.State.DRAFT, Plan.State.RETURNED, Plan.State.APPROVED)
+def removable(cases: QuerySet[Case]) -> QuerySet[Case]:
     cases = cases.filter(state__in=Case.NOT_OPENED)
     if cases.filter(source=Source.RANDOM).exists():
         raise Refusal(
@@ -111,8 +109,14 @@ def remove_cases(plan: Plan, cases: QuerySet[Case], reason: str, user: User) -> 
             )
         )
     if not cases.exists():
-        raise Refusal(_("Select at least one case that has not been opened."))
-    return drop(plan, cases, reason, user)
+        raise Refusal(_("Only a case that is still waiting to be opened can be removed."))
+    return cases
+
+
+@transaction.atomic
+def remove_cases(plan: Plan, cases: QuerySet[Case], reason: str, user: User) -> int:
+    plan = locked(plan, Plan.State.DRAFT, Plan.State.RETURNED, Plan.State.APPROVED)
+    return drop(plan, removable(cases), reason, user)
 
 
 def controllers() -> QuerySet[User]:

@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
 from apps.core import events
@@ -79,7 +79,8 @@ def carry_over(plan: Plan, cases: QuerySet[Case], user: User) -> Plan | None:
             old = waiting[fields["taxpayer_id"]]
             fields.update({name: getattr(old, name) for name in CARRIED}, carried_from_id=old.pk)
         store_cases(following, described)
-        Case.objects.filter(carried_to__plan=following).update(state=Case.State.CARRIED, note="")
+        note = Subquery(following.cases.filter(carried_from=OuterRef("pk")).values("note"))
+        Case.objects.filter(carried_to__plan=following).update(state=Case.State.CARRIED, note=note)
         settle(following)
         events.record(user, "draft", following, f"{following.title}: carried over from {plan}")
     return following

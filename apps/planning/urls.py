@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.planning.views import building, plans, steps
+from apps.planning.views import building, cases, plans, steps
 
 urlpatterns = [
     path("plans/", plans.plans, name="plans"),
@@ -8,8 +8,8 @@ urlpatterns = [
     path("plans/<int:pk>/", plans.plan, name="plan"),
     path("plans/<int:pk>/list.csv", plans.export, {"form": "csv"}, name="plan-csv"),
     path("plans/<int:pk>/list.xlsx", plans.export, {"form": "xlsx"}, name="plan-xlsx"),
-    path("plans/<int:pk>/cases/", plans.act_on_cases, name="act-on-cases"),
-    path("plans/<int:pk>/add/", plans.add_case, name="add-case"),
+    path("plans/<int:pk>/cases/", cases.act_on_cases, name="act-on-cases"),
+    path("plans/<int:pk>/add/", cases.add_case, name="add-case"),
     path("plans/<int:pk>/submit/", steps.submit, name="submit-plan"),
     path("plans/<int:pk>/decide/", steps.decide, name="decide-plan"),
     path("plans/<int:pk>/discard/", steps.discard, name="discard-plan"),

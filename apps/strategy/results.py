@@ -1,6 +1,6 @@
 """How the audits turned out: against forecast, by who picked them, and for all taxpayers."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from apps.register import reader
 from apps.register.models import Audit, Source, Taxpayer
 from apps.scoring.loading import segment_reading
 from veritas_ml import population
+from veritas_ml.arrays import Array
 
 PLANS_SHOWN = 12
 FEWEST_RANDOM_CASES = 10
@@ -90,23 +91,46 @@ def by_source(segment: str, policy: Policy) -> list[dict[str, Any]]:
     return rows
 
 
-def under_reporting(segment: str, policy: Policy) -> dict[str, Any]:
-    """From approved plans' random cases, which alone have known chances of being drawn."""
+def _random_sample(segment: str) -> tuple[int, Array, Array]:
+    """How many cases approved plans drew, and the closed ones' recoveries and weights."""
     drawn = Case.objects.filter(
         plan__segment=segment, plan__state=Plan.State.APPROVED, inclusion__isnull=False
+    ).exclude(rank=None)
+    fields = ("pk", "carried_from", "plan", "plan__office", "state", "recovery", "inclusion")
+    cases = list(drawn.order_by("pk").values_list(*fields, named=True))
+    first: dict[int, Any] = {}  # a carried case belongs to the draw that first listed it
+    for case in cases:
+        first[case.pk] = first.get(case.carried_from, case)
+    sizes = Counter(case.plan for case in cases if first[case.pk] is case)
+    closed = [
+        (
+            case.recovery,
+            case.inclusion,
+            sizes[first[case.pk].plan],
+            first[case.pk].plan__office or 0,
+        )
+        for case in cases
+        if case.state == Case.State.CLOSED
+    ]
+    recovery, *draws = np.array(closed, dtype=float).reshape(-1, 4).T
+    return (
+        sum(case.state != Case.State.CARRIED for case in cases),
+        recovery,
+        population.pooled_weights(*draws),
     )
-    drawn = drawn.exclude(rank=None).exclude(state=Case.State.CARRIED)
-    closed = np.array(
-        drawn.filter(state=Case.State.CLOSED).values_list("recovery", "inclusion"), dtype=float
-    ).reshape(-1, 2)
-    recovery, weight = closed[:, 0] / policy.currency.scale, 1 / closed[:, 1]
+
+
+def under_reporting(segment: str, policy: Policy) -> dict[str, Any]:
+    """From approved plans' random cases, which alone have known chances of being drawn."""
+    drawn, minor, weight = _random_sample(segment)
+    recovery = minor / policy.currency.scale
     about = {
-        "drawn": drawn.count(),
-        "closed": len(closed),
+        "drawn": drawn,
+        "closed": len(recovery),
         "findings": int(np.sum(recovery > 0)),
         "needed": population.FEWEST_FINDINGS_FOR_MONEY,
     }
-    if len(closed) < FEWEST_RANDOM_CASES:
+    if len(recovery) < FEWEST_RANDOM_CASES:
         return about | {"fewest": FEWEST_RANDOM_CASES}
     money = population.money(recovery, weight)
     newest = Plan.objects.filter(

@@ -24,3 +24,10 @@ def test_many_audits_drawn_in_groups_give_the_mean_its_usual_width():
     found, error = population.mean(values, weight), 10 * np.linalg.norm(weight) / weight.sum()
     assert found.value == pytest.approx(np.average(values, weights=weight))
     assert found.value - found.low == pytest.approx(1.645 * error, rel=0.15)
+
+
+def test_a_small_draw_cannot_outweigh_a_large_one_nor_one_office_another():
+    # Of 1,000 firms, office 1 draws 20 and then 1. Office 2 draws 5 of its 500.
+    sizes, scope = np.repeat([20, 1, 5], [20, 1, 5]), np.repeat([1, 2], [21, 5])
+    weight = population.pooled_weights(sizes / np.where(scope == 1, 1000, 500), sizes, scope)
+    assert weight == pytest.approx([1000 / 21] * 21 + [100] * 5)

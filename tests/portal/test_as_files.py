@@ -78,3 +78,31 @@ def test_an_import_names_a_trader_that_files_as_a_bank(db):
     banks = [FILING | {"tin": tin, "activity_code": "6419", "version": 2} for tin in ("new-1", "b")]
     (notice,) = load("declarations", as_file(*banks)).json["notices"]
     assert "not scored: 1, such as new-1." in notice
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_several_years_in_one_file_inherit_as_filings_in_their_order_would(db, database, seed):
+    generator, details = random.Random(seed), ("name", "activity_code", "sector")
+    first, *later = [
+        [
+            FILING
+            | {name: generator.choice(CHOICES[name]) for name in details}
+            | {"tin": f"t{at}", "fiscal_year": year}
+            for at in range(30)
+        ]
+        for year in range(2019, 2024)
+    ]
+    first = [own | {"activity_code": own["activity_code"] or "1010"} for own in first]
+    Portal().batch([own for year in (first, *later) for own in year])
+    filed = exported("declarations")
+    database.restore("empty")
+    load("declarations", as_file(*first))
+    load("declarations", as_file(*generator.sample([own for year in later for own in year], 120)))
+    assert exported("declarations") == filed
+
+
+def test_a_sector_given_without_a_code_does_not_pass_to_one(db):
+    blank = FILING | {"activity_code": None, "sector": None}
+    load("declarations", as_file(blank | {"fiscal_year": 2021, "sector": "Haulage"}))
+    load("declarations", as_file(blank | {"activity_code": "4711"}, blank | {"tin": "other"}))
+    assert [row["sector"] for row in exported("declarations")] == ["Haulage", "", ""]

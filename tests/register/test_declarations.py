@@ -1,5 +1,6 @@
 """Importing and exporting declarations in our own column names."""
 
+import random
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
@@ -169,3 +170,19 @@ def test_amounts_are_stored_exactly_and_rounded_half_away_from_zero(database, am
 )
 def test_a_failure_is_a_message(arguments, said):
     assert said in veritas(*arguments, status=1).err
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+def test_indicators_of_any_size_are_exported_plainly_and_import_unchanged(db, tmp_path, form):
+    generator = random.Random(0)
+    values = [
+        1 / 7,
+        1e11,
+        -1e-7,
+        *(generator.random() * 10 ** generator.randint(-20, 17) for _ in range(200)),
+    ]
+    rows = "".join(f"t{at},2022,SME,{value!r}\n" for at, value in enumerate(values))
+    load("declarations", f"tin,fiscal_year,segment,x_ratio\n{rows}")
+    assert not any("e" in row["x_ratio"] for row in exported("declarations"))
+    veritas("export", "declarations", "--out", path := tmp_path / f"again.{form}")
+    assert veritas("import", "declarations", path, "--json").json["unchanged"] == len(values)

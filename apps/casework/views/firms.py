@@ -1,7 +1,5 @@
 """One firm's page, and an officer's notes and decisions on it."""
 
-from datetime import date
-
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -45,7 +43,6 @@ def firm(request: Request, pk: int) -> HttpResponse:
         "is_officer": request.user.role in OFFICERS,
         "next": next_firm(request, pk),
         "back": last_list(request),
-        "first_open_year": policy.first_open_year(date.today()),
     }
     return render(request, "casework/firm.html", context)
 
@@ -66,6 +63,8 @@ def act(request: Request, pk: int) -> HttpResponse:
             "dismissal": _("Dismissed. The ranking passes over it until it files a new year."),
         }
         messages.success(request, said.get(action or "", _("The decision is withdrawn.")))
+        if action == "referral" and taxpayer.status != Taxpayer.Status.ACTIVE:
+            messages.warning(request, _("Lists leave it out for as long as it is not active."))
         if action == "dismissal" and cases_of(request.user).filter(
             taxpayer=taxpayer, reserved=True
         ):

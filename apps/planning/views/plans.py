@@ -1,23 +1,17 @@
 """The plans, one plan's cases and progress, and its export."""
 
-from django.contrib import messages
 from django.db.models import Count, Q, QuerySet, Sum
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
-from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
+from django.shortcuts import get_object_or_404, render
 
 from apps.core import events, tables
 from apps.core.access import Request, allow, restrict
-from apps.core.errors import Refusal
-from apps.core.forms import ReasonForm
 from apps.core.listing import listing
 from apps.core.models import Policy, Role, Strategy
 from apps.planning import editing, exports
 from apps.planning.eligibility import LEFT_OUT
-from apps.planning.forms import AddCaseForm, CaseFilter
+from apps.planning.forms import CaseFilter
 from apps.planning.models import Case, Plan
 from apps.planning.visibility import cases_of, plans_of, sees_whole
 from apps.scoring.models import ModelSet
@@ -38,7 +32,7 @@ def find_plan(request: Request, pk: int) -> tuple[Plan, QuerySet[Case]]:
     return found, cases_of(request.user).filter(plan=found)
 
 
-def _matching(cases: QuerySet[Case], form: CaseFilter) -> QuerySet[Case]:
+def matching(cases: QuerySet[Case], form: CaseFilter) -> QuerySet[Case]:
     if not form.is_valid():
         return cases.none()
     given = form.cleaned_data
@@ -101,7 +95,7 @@ def plan(request: Request, pk: int) -> HttpResponse:
         "filter": form,
         "rows": listing(
             request,
-            _matching(cases, form).select_related("taxpayer", "assignee", "plan"),
+            matching(cases, form).select_related("taxpayer", "assignee", "plan"),
             SORTS,
             "rank",
             rows=50,
@@ -113,67 +107,6 @@ def plan(request: Request, pk: int) -> HttpResponse:
         "team": restrict(editing.controllers(), request.user, "office").select_related("office"),
     }
     return render(request, "planning/plan.html", context)
-
-
-@allow(Role.HEAD)
-@require_POST
-def act_on_cases(request: Request, pk: int) -> HttpResponse:
-    """Assign or remove the ticked cases, or all that match the page's filters."""
-    shown, cases = find_plan(request, pk)
-    cases = _matching(cases, CaseFilter(request.GET))
-    if "all" not in request.POST:
-        cases = cases.filter(
-            pk__in=[
-                int(own)
-                for own in request.POST.getlist("case")
-                if own.isdecimal() and len(own) < 15
-            ]
-        )
-    if not cases.exists():
-        raise Refusal(_("Select at least one case."))
-    if "remove" in request.POST:
-        form = ReasonForm(request.POST)
-        if not form.is_valid():
-            raise Refusal(_("Give a reason for removing them."))
-        if shown.state == Plan.State.APPROVED and "confirmed" not in request.POST:
-            unopened = cases.filter(state__in=Case.NOT_OPENED)
-            context = unopened.aggregate(count=Count("pk"), money=Sum("expected"))
-            context |= {"plan": shown, "asked": request.POST.lists()}
-            return render(request, "planning/drop.html", context)
-        removed = editing.remove_cases(shown, cases, form.cleaned_data["reason"], request.user)
-        messages.success(request, _("Cases removed: %d.") % removed)
-    else:
-        chosen = request.POST.get("assignee", "")
-        team = [
-            own
-            for own in restrict(editing.controllers(), request.user, "office")
-            if chosen in ("", str(own.pk))
-        ]
-        assigned, unmatched = editing.assign(shown, cases, team, request.user)
-        messages.success(request, _("Cases assigned: %d.") % assigned)
-        if unmatched:
-            cause = _("Not assigned: %d. A case can go only to a controller of its own office.")
-            messages.warning(request, cause % unmatched)
-    return redirect(f"{reverse('plan', args=[pk])}?{request.GET.urlencode()}")
-
-
-@allow(Role.HEAD)
-def add_case(request: Request, pk: int) -> HttpResponse:
-    shown, _cases = find_plan(request, pk)
-    form = AddCaseForm(request.POST or None, request.user)
-    if form.is_valid():
-        try:
-            editing.add_case(
-                shown, form.cleaned_data["tin"], form.cleaned_data["reason"], request.user
-            )
-        except Refusal as refusal:
-            form.add_error("tin", str(refusal))
-        else:
-            messages.success(
-                request, _("%s is added, at the end of the list.") % form.cleaned_data["tin"]
-            )
-            return redirect("plan", pk)
-    return render(request, "planning/add_case.html", {"plan": shown, "form": form})
 
 
 @allow(*READERS)
