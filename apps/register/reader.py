@@ -50,7 +50,7 @@ def of_firms(firms: Iterable[int], field: str = "taxpayer_id") -> dict[str, Any]
     listed = sorted(set(firms))
     if len(listed) <= MOST_LISTED_FIRMS:
         return {f"{field}__in": listed}
-    return {f"{field}__range": (listed[0], listed[-1])}
+    return {f"{field}__gte": listed[0], f"{field}__lte": listed[-1]}
 
 
 def taxpayer_table(taxpayers: QuerySet[Taxpayer], *texts: str) -> pa.Table:

@@ -97,3 +97,15 @@ def test_a_workbook_has_its_parameters_and_says_that_it_is_a_draft():
     assert book.sheetnames == ["Audit list (DRAFT)", "Parameters"]
     assert dict(book["Parameters"].values)["Quarter"] == QUARTER
     assert book.active.max_row == 41
+
+
+def test_more_firms_than_a_query_can_list_give_the_same_results(trained, monkeypatch, tmp_path):
+    before = planned()
+    for module in ("apps.register.reader", "apps.intake.known"):
+        monkeypatch.setattr(f"{module}.MOST_LISTED_FIRMS", 5)
+    assert planned() == before
+    for kind in ("declarations", "outcomes"):
+        veritas("export", kind, "--out", path := tmp_path / f"{kind}.csv")
+        again = veritas("import", kind, path, "--json").json
+        assert (again["new"], again["amended"]) == (0, 0)
+        assert again["unchanged"] > 100
