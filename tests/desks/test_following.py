@@ -3,7 +3,7 @@
 import pytest
 
 from apps.planning.models import Case, Plan
-from tests.kit import logged_in, veritas
+from tests.kit import load, logged_in, veritas
 from tests.pages import approved, drafted
 
 pytestmark = pytest.mark.usefixtures("trained")
@@ -72,3 +72,16 @@ def test_one_case_of_a_small_plan_counts_as_one_even_after_it_is_carried_over():
     shown = logged_in("director").get("/results/").context["population"]
     assert (shown["drawn"], shown["closed"]) == (13, 13)
     assert 0.75 < shown["rate"].value < 1
+
+
+def test_officers_are_warned_of_a_dismissed_or_inactive_firm():
+    head = logged_in("head")
+    firm = drafted(head).cases.filter(source="model").first().taxpayer
+    head.post(f"/declarations/firm/{firm.pk}/act/", {"action": "dismissal", "reason": "Explained"})
+    added = head.post(
+        f"/plans/{drafted(head).pk}/add/", {"tin": firm.tin, "reason": "Still"}, follow=True
+    )
+    assert "has dismissed it" in added.text
+    load("taxpayers", f"tin,status\n{firm.tin},inactive\n")
+    asked = {"action": "referral", "reason": "A tip"}
+    assert "not active" in head.post(f"/declarations/firm/{firm.pk}/act/", asked, follow=True).text

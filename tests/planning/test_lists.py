@@ -109,3 +109,8 @@ def test_more_firms_than_a_query_can_list_give_the_same_results(trained, monkeyp
         again = veritas("import", kind, path, "--json").json
         assert (again["new"], again["amended"]) == (0, 0)
         assert again["unchanged"] > 100
+
+
+def test_a_list_keeps_to_the_years_asked_for(trained):
+    year = date.today().year - 2
+    assert {row["years"] for row in planned("--year", year, "--fill")} == {str(year)}
