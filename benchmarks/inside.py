@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import time
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import django
@@ -79,11 +79,18 @@ def pages():
 
 def queued(kind, parameters=None):
     """The seconds that the workers take over a job."""
+    from django.utils import timezone
+
     from apps.jobs import queue
     from apps.register.models import Change
+    from apps.scoring.models import Sheet
+    from apps.scoring.scoring import discard_sheets
     from tests.services import wait_for
 
     if kind == "score":
+        # Else whichever run came five minutes after an earlier one would delete that one's scores.
+        Sheet.objects.exclude(state="live").update(changed_at=timezone.now() - timedelta(days=1))
+        discard_sheets()
         Change.objects.create()
     job = queue.submit(kind, parameters)
     wait_for(lambda: time.sleep(0.5) or job.refresh_from_db() or not job.is_live, kind, 3600)

@@ -86,3 +86,10 @@ def insert_in_turns(model: type[Model], table: pa.Table) -> Iterator[int]:
             write()
         released = time.monotonic()
         yield min(start + step, len(table))
+
+
+def analyse(model: type[Model], *columns: str) -> None:
+    """Until PostgreSQL samples a table again, it takes a new value in it for a rare one."""
+    if _is_postgresql():
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE {target(model, columns)}")

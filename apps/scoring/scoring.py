@@ -114,6 +114,7 @@ def _build_sheet(run: Run, model_set: ModelSet, changes: list[Change], *, promot
     results = run_parts(run, "score_part", parts, "Scoring the register", (0.05, 0.95))
     for result in results:
         totals.update(result["counts"])
+    bulk.analyse(Score, "sheet_id", "taxpayer_id")  # or every list would walk the new sheet
     snapshot = take_snapshot(sheet, [get_table(result["key"]) for result in results])
     with run.publishing():
         now = timezone.now()

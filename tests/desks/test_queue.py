@@ -1,5 +1,6 @@
 """The controller's list, which reads a snapshot, against the scores in the database."""
 
+import json
 import random
 
 import pytest
@@ -68,3 +69,13 @@ def test_filings_since_the_snapshot_take_their_places():
     assert merged is not afresh
     assert merged.scores.to_pylist() == afresh.scores.to_pylist()
     assert merged.firms.to_pylist() == afresh.firms.to_pylist()
+
+
+def test_postgresql_knows_of_a_new_sheet_before_it_is_read(services):
+    if not services:
+        pytest.skip("SQLite keeps no statistics")
+    veritas("settings", "sme_threshold=5")
+    veritas("score")
+    sheet = Sheet.objects.live().get()
+    (plan,) = json.loads(sheet.scores.explain(format="json"))
+    assert plan["Plan"]["Plan Rows"] == sheet.scores.count()
