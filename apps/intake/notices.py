@@ -77,7 +77,7 @@ def _surprises(rows: pa.Table, known: Known, verdicts: Verdicts, stored: pa.Tabl
         ~filled(new["version"]) & (days(new["filed_on"]) < days(old["filed_on"]))
     )
     emptied = np.logical_or.reduce([filled(old[name]) & ~filled(new[name]) for name in ACCOUNTS])
-    # A file with every version of a year, the current one too, _surprises nobody.
+    # A file with every version of a year, the current one too, surprises nobody.
     is_repeated = np.isin(numbers(stored["id"]), repeated)
     outdated = is_repeated & ~np.isin(stored_keys, stored_keys[is_repeated & current])
     counts = {

@@ -99,9 +99,8 @@ def _barred_years(ledger: Ledger, rules: _Rules, audits: pa.Table) -> dict[str, 
     spans = (numbers(audits["last_year"]) - first + 1) * filled(audits["closed_on"])
     audit, covered = expand(first, spans)
     audited = np.zeros(len(year), dtype=bool)
-    audited[matches(ledger.keys, firm_year(numbers(audits["taxpayer_id"])[audit], covered))[1]] = (
-        True
-    )
+    keys = firm_year(numbers(audits["taxpayer_id"])[audit], covered)
+    audited[matches(ledger.keys, keys)[1]] = True
     return {"expired": year < rules.quarter.year - rules.expiry_years, "audited": audited}
 
 
