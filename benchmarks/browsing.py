@@ -39,11 +39,8 @@ class Visitor:
 def _summarise(what, loads):
     """`loads` holds each page's seconds."""
     pages = sorted((sorted(own)[-2], max(own), page) for page, own in loads.items())
-    print(
-        f"  {len(pages)} {what}: the middle one's p95 is {1000 * pages[len(pages) // 2][0]:.0f} "
-        "ms; "
-        f"{sum(own[0] > 0.2 for own in pages)} are over 200 ms"
-    )
+    middle, slow = 1000 * pages[len(pages) // 2][0], sum(own[0] > 0.2 for own in pages)
+    print(f"  {len(pages)} {what}: the middle one's p95 is {middle:.0f} ms; {slow} are over 200 ms")
     for p95, slowest, page in pages[::-1][:4]:
         print(f"    p95 {1000 * p95:5.0f} ms, slowest {1000 * slowest:5.0f} ms: {page}", flush=True)
 

@@ -8,15 +8,14 @@ import atexit
 import secrets
 import time
 from contextlib import ExitStack, contextmanager
-from datetime import date
 from functools import partial
 
-from benchmarks.browsing import browse
+from benchmarks.browsing import QUARTER, browse
 from benchmarks.install import Install
 from tests.services import PostgreSQL, Redis
 
 THRESHOLDS = ",".join(str(1_000 * step) for step in range(1, 21))
-BRIEF = ("--segment", "SME", "--quarter", f"{date.today().year}Q4")
+BRIEF = ("--segment", "SME", "--quarter", QUARTER)
 LARGEST_WORKBOOK = 100_000
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from apps.casework.statements import Statements
@@ -15,7 +14,7 @@ from apps.core.models import Policy, User
 from apps.planning.models import Case, Plan
 from apps.planning.visibility import cases_of
 from apps.register import model_inputs, reader
-from apps.register.models import Change, Source, Taxpayer
+from apps.register.models import Source, Taxpayer
 from apps.scoring import reasons
 from apps.scoring.loading import models_of, reading_of
 from apps.scoring.models import ModelSet, Score
@@ -84,10 +83,6 @@ class Dossier:
             "amount": [reason for reason in found if reason.about == "amount"],
             "peers": model.peers.of(model.space.matrix(self._row), self._row.sector)[0],
         }
-
-    @property
-    def is_stale(self) -> bool:
-        return Change.objects.filter(Q(taxpayer=self.taxpayer) | Q(taxpayer=None)).exists()
 
     @property
     def sector(self) -> str:

@@ -169,8 +169,8 @@ class Policy(models.Model):
             for name, value in values.items()
         }
 
-    def first_open_year(self, today: date) -> int:
-        return today.year - self.expiry_years
+    def first_open_year(self, day: date) -> int:
+        return day.year - self.expiry_years
 
     def threshold(self, segment: str) -> float | None:
         """In whole currency units, if the director has set one."""

@@ -36,12 +36,14 @@ def has_figures(rows: pa.Table) -> Array:
     return present
 
 
-def _filed_with(rows: pa.Table, known: Known, order: Array, newest: Array) -> dict[str, Array]:
+def _filed_with(
+    rows: pa.Table, known: Known, order: Array, rank: Array, newest: Array
+) -> dict[str, Array]:
     """A row inherits from its taxpayer as the rows before it in `order` would have left that.
 
     A segment or activity that is still blank then comes from the taxpayer's later rows.
     """
-    given, rank = {name: texts(rows[name]) for name in INHERITED}, np.argsort(order)
+    given = {name: texts(rows[name]) for name in INHERITED}
     firm, places = known.of_row[order], np.arange(len(order))
 
     def held(name: str, changes: Array) -> Array:
@@ -79,7 +81,7 @@ def reconcile(
     stored_keys = reader.keys_of(stored)
     firm_end = np.searchsorted(stored_keys, firm_year(known.id + 1, np.zeros_like(known.id)))
     newest = (keys >= np.append(stored_keys, 0)[firm_end - 1][known.of_row]) | (keys < 0)
-    details = _filed_with(rows, known, order, newest)
+    details = _filed_with(rows, known, order, rank, newest)
     faults.add(origin[~has_figures(rows)], "", NO_FIGURES)
     faults.add(origin[details["segment"] == ""], "segment", NO_SEGMENT)
     good = ~np.isin(origin, faults.rows) if faults else np.ones(len(rows), dtype=bool)

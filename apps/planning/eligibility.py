@@ -87,7 +87,7 @@ class _Rules:
     firm: int | None
     years: tuple[int, ...]
     quarter: Quarter
-    expiry_years: int
+    first_open_year: int
     quiet_months: int
     in_hours: bool
     reserved: frozenset[int]
@@ -101,7 +101,7 @@ def _barred_years(ledger: Ledger, rules: _Rules, audits: pa.Table) -> dict[str, 
     audited = np.zeros(len(year), dtype=bool)
     keys = firm_year(numbers(audits["taxpayer_id"])[audit], covered)
     audited[matches(ledger.keys, keys)[1]] = True
-    return {"expired": year < rules.quarter.year - rules.expiry_years, "audited": audited}
+    return {"expired": year < rules.first_open_year, "audited": audited}
 
 
 def _barred_firms(ledger: Ledger, rules: _Rules, audits: pa.Table) -> dict[str, Array]:
@@ -179,7 +179,7 @@ def find_pool(
         firm,
         tuple(brief.years),
         brief.period,
-        policy.expiry_years,
+        policy.first_open_year(brief.period.start),
         policy.quiet_months,
         brief.unit == "hours",
         frozenset(() if reserved_is_free else reserved),

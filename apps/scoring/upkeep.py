@@ -3,20 +3,21 @@
 from contextlib import suppress
 from datetime import timedelta
 
+from django.db.models import Q
 from django.utils import timezone
 
 from apps.core.errors import Refusal
 from apps.jobs import queue
 from apps.jobs.models import Job
-from apps.register.models import Change
+from apps.register.models import Change, Taxpayer
 from apps.scoring.models import ModelSet, Schedule, Sheet
 
 RETRY_AFTER = timedelta(minutes=10)
 
 
-def scores_are_stale() -> bool:
-    """Whether an import or a setting awaits scoring. A single filing is scored as it arrives."""
-    return Change.objects.filter(taxpayer=None).exists()
+def scores_are_stale(taxpayer: Taxpayer | None = None) -> bool:
+    """Whether an import or a setting awaits scoring or, given a taxpayer, any change of its own."""
+    return Change.objects.filter(Q(taxpayer=None) | Q(taxpayer=taxpayer)).exists()
 
 
 def keep_scores_fresh() -> None:

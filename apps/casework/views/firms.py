@@ -20,6 +20,7 @@ from apps.planning.decisions import decide
 from apps.planning.models import Decision
 from apps.planning.visibility import cases_of
 from apps.register.models import Taxpayer
+from apps.scoring.upkeep import scores_are_stale
 
 
 def _taxpayer(request: Request, pk: int) -> Taxpayer:
@@ -38,6 +39,7 @@ def firm(request: Request, pk: int) -> HttpResponse:
     context = {
         "taxpayer": taxpayer,
         "dossier": dossier,
+        "stale": scores_are_stale(taxpayer),
         "timeline": timeline(dossier),
         "decision": taxpayer.decisions.filter(standing=True).select_related("made_by").first(),
         "is_officer": request.user.role in OFFICERS,
