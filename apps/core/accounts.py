@@ -2,8 +2,11 @@
 
 import secrets
 
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.password_validation import validate_password
+from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 
 from apps.core import events, lockout
 from apps.core.errors import Refusal
@@ -48,3 +51,10 @@ def reset_password(user: User, password: str, by: User | None) -> None:
     """It also ends the user's logins, and any lock-out."""
     _set(user, password)
     events.record(by, "reset password", user.username)
+
+
+def end_logins(user: User) -> None:
+    """Without this, enabling a disabled user would bring their old browser's login back."""
+    for session in Session.objects.filter(expire_date__gt=timezone.now()):
+        if session.get_decoded().get(SESSION_KEY) == str(user.pk):
+            session.delete()

@@ -35,12 +35,26 @@ class Renderer(TemplatesSetting):
     bound_field_class = StyledField
 
 
-class AmountField(forms.DecimalField):
-    """Takes 33000, 33,000 and 33 000.50, as the pages themselves write amounts."""
+# The ways to write a number, as its thousands mark and its decimal mark. Pages write the first.
+_SPELLINGS = ((",", "."), (" ", "."), ("'", "."), (" ", ","), (".", ","))
 
+
+def plain_number(typed: object) -> str:
+    """`1,250.50`, `1 250,50` and `1.250,50` all give `1250.50`. Other text comes back as it is."""
+    text = " ".join(str("" if typed is None else typed).split())
+    for thousands, point in _SPELLINGS:
+        whole = rf"[1-9]\d{{0,2}}(?:[{thousands}]\d{{3}})+|\d+"
+        fraction = r"\.\d+" if point == "." else r",\d{1,2}"
+        if re.fullmatch(rf"-?({whole})({fraction})?", text):
+            return text.replace(thousands, "").replace(point, ".")
+    return text
+
+
+class AmountField(forms.DecimalField):
     widget = forms.TextInput(attrs={"inputmode": "decimal", "autocomplete": "off"})
     default_error_messages = {
-        "invalid": _("Enter an amount such as 12,500.50, with a point before the cents.")
+        "invalid": _("Enter an amount such as 12500.50, 12,500.50 or 12 500,50."),
+        "ambiguous": _("That could be two amounts. Leave out the point between thousands."),
     }
 
     def __init__(self, *, min_value: int | None = 0, **options: Any) -> None:
@@ -50,12 +64,51 @@ class AmountField(forms.DecimalField):
         )
 
     def to_python(self, value: Any) -> Any:
-        text = str(value if value is not None else "").strip()
-        if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) and Policy.current().currency.decimals < 3:
+        doubtful = re.fullmatch(r"\s*-?[1-9]\d{0,2}\.\d{3}\s*", str(value))
+        if doubtful and Policy.current().currency.decimals < 3:
+            raise forms.ValidationError(self.error_messages["ambiguous"])
+        return super().to_python(plain_number(value))
+
+
+class CountField(forms.IntegerField):
+    """A whole number, which may be typed in groups of three digits."""
+
+    widget = forms.TextInput(attrs={"inputmode": "numeric", "autocomplete": "off"})
+
+    def to_python(self, value: Any) -> Any:
+        # Django would read 1.000 as one.
+        if re.search(r"\.\d{3}", text := plain_number(value)):
             raise forms.ValidationError(self.error_messages["invalid"])
-        if re.fullmatch(r"-?[1-9]\d{0,2}([, ]\d{3})+(\.\d+)?", text):
-            text = re.sub("[, ]", "", text)
         return super().to_python(text)
+
+
+class LinesField(forms.CharField):
+    """Lines of `name: value`, which the command line separates with semicolons."""
+
+    def __init__(self, example: str, max_length: int = 20_000, **options: Any) -> None:
+        super().__init__(widget=forms.Textarea(attrs={"rows": 5}), max_length=max_length, **options)
+        self.example = example
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return "\n".join(
+            f"{name}: {', '.join(part) if isinstance(part, list) else part}"
+            for name, part in sorted(value.items())
+        )
+
+    def pairs(self, text: str) -> dict[str, str]:
+        lines = [line.rpartition(":") for line in re.split(r"[\n;]", text) if line.strip()]
+        pairs = {name.strip(): value.strip() for name, _colon, value in lines}
+        if len(pairs) < len(lines) or not all(pairs) or not all(pairs.values()):
+            raise self.wrong()
+        return pairs
+
+    def wrong(self) -> forms.ValidationError:
+        return forms.ValidationError(
+            _("Write each once, on a line of its own or after a semicolon, such as “%s”.")
+            % self.example
+        )
 
 
 class PercentField(forms.FloatField):
@@ -95,7 +148,11 @@ class LoginForm(AuthenticationForm):
                 ),
                 params={"minutes": lockout.MINUTES},
             )
-        cleaned = super().clean()
+        try:
+            cleaned = super().clean()
+        except forms.ValidationError:
+            lockout.record_failure(name)
+            raise
         lockout.forget(name)
         events.record(self.get_user(), "log in")
         return cleaned

@@ -5,6 +5,7 @@ import secrets
 
 from django import forms
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from apps.core import events
 from apps.core.models import ApiKey, User
@@ -16,14 +17,25 @@ def digest_of(secret: str) -> str:
 
 
 class KeyForm(forms.ModelForm):
+    scores = forms.BooleanField(
+        label=_("Answer with the scores too"),
+        required=False,
+        help_text=_(
+            "Otherwise it gets the receipt and the action only. Whoever sees scores can try "
+            "figures until they look harmless."
+        ),
+    )
+    field_order = ["name", "scores"]
+
     class Meta:
         model = ApiKey
-        fields = ["name", "limited", "test", "rate"]
+        fields = ["name", "test", "rate"]
 
     def issue(self, by: User | None) -> str:
         """Store the key, and return its secret, which nothing can show again."""
         secret = f"vk_{secrets.token_hex(32)}"
         self.instance.prefix, self.instance.digest = secret[:9], digest_of(secret)
+        self.instance.limited = not self.cleaned_data["scores"]
         events.record(by, "add key", self.save())
         return secret
 

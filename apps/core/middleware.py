@@ -6,15 +6,16 @@ from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 
+from apps.core import views
 from apps.core.access import NO_LOGIN, roles_of
 from apps.core.errors import Refusal
+from apps.core.guard import is_guarded
 from apps.core.models import Policy, User
 
 # Plotly writes its own styles; no script but our own files may run.
@@ -24,6 +25,7 @@ CONTENT_SECURITY_POLICY = (
     "frame-ancestors 'none'"
 )
 NOTE_ACTIVITY_EVERY = 30  # seconds
+READING = ("GET", "HEAD")
 
 
 class ResponseGuards(MiddlewareMixin):
@@ -69,14 +71,12 @@ class DenyByDefault(MiddlewareMixin):
             return _to_login(request)
         if request.user.role not in roles:
             raise PermissionDenied
+        # A view cannot take a form without guarding it. Logging out twice does no harm.
+        if request.method not in READING and not is_guarded(view) and view is not views.logout:
+            return HttpResponseNotAllowed(READING)
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        """A refusal returns a form's sender to their page, with the reason."""
         if not isinstance(error, Refusal):
             return None
-        back = request.headers.get("Referer", "")
-        if request.method == "POST" and url_has_allowed_host_and_scheme(back, {request.get_host()}):
-            messages.error(request, str(error))
-            return redirect(back)
         return render(request, "refusal.html", {"reason": str(error)}, status=409)

@@ -34,6 +34,9 @@ class Role(models.TextChoices):
 
 class Office(models.Model):
     name = models.CharField(_("name"), max_length=100, unique=True)
+    former_names = models.JSONField(default=list)
+    # A file or a filing named it first. It goes again if withdrawing an import leaves it unused.
+    from_data = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["name"]
@@ -42,11 +45,16 @@ class Office(models.Model):
         return self.name
 
     @classmethod
+    def by_name(cls) -> dict[str, "Office"]:
+        """Every office under its name and its former names, with their case folded."""
+        offices = list(cls.objects.all())
+        former = {name.casefold(): office for office in offices for name in office.former_names}
+        return former | {office.name.casefold(): office for office in offices}
+
+    @classmethod
     def named(cls, name: str) -> tuple["Office", bool]:
         """The office of that name, whatever its case, and whether it had to be created."""
-        found = next(
-            (own for own in cls.objects.all() if own.name.casefold() == name.casefold()), None
-        )
+        found = cls.by_name().get(name.casefold())
         return (found, False) if found else cls.objects.get_or_create(name=name[:100])
 
 
@@ -81,8 +89,10 @@ class ApiKey(models.Model):
     name = models.CharField(_("name"), max_length=100)
     prefix = models.CharField(max_length=12)
     digest = models.CharField(max_length=64, unique=True)
-    limited = models.BooleanField(_("Answer with the receipt and action only"), default=False)
-    test = models.BooleanField(_("A test key, which stores nothing"), default=False)
+    limited = models.BooleanField(default=True)  # its answers have the receipt and action only
+    test = models.BooleanField(
+        _("A test key, whose filings are checked and get a sample answer"), default=False
+    )
     rate = models.PositiveIntegerField(
         _("requests a second"),
         default=500,
@@ -103,6 +113,14 @@ class LoginFailure(models.Model):
 
     name_digest = models.CharField(max_length=64, db_index=True)
     at = models.DateTimeField(default=timezone.now)
+
+
+class SentForm(models.Model):
+    """A form that has done its work, with where it led. `guard.py` refuses to do it again."""
+
+    nonce = models.CharField(max_length=32, unique=True)
+    location = models.TextField()
+    at = models.DateTimeField(default=timezone.now, db_index=True)
 
 
 def _sector_table() -> dict[str, list[str]]:

@@ -13,6 +13,7 @@ MENU = {
     "flagged": _("Declarations"),
     "my-cases": _("My cases"),
     "plans": _("Plans"),
+    "dismissals": _("Dismissals"),
     "what-if": _("What if"),
     "results": _("Results"),
     "rules": _("Selection rules"),

@@ -1,6 +1,7 @@
 """Queries of a few rows whose SQL is built once. For a filing, building it would cost the most."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -8,7 +9,7 @@ from weakref import WeakKeyDictionary
 from django.db import connection
 from django.db.models import Model, QuerySet
 
-ROWS_IN_A_STATEMENT = 200
+ROWS_IN_A_STATEMENT, IDS_AT_ONCE = 200, 10_000
 _PLANNED: WeakKeyDictionary[Any, dict[str, str]] = WeakKeyDictionary()  # by connection
 
 
@@ -79,3 +80,26 @@ def insert(
         values = [value for row in some for value in row.values()]
         ids += sorted(own for (own,) in _rows(sql, values, common=len(some) == 1))
     return ids
+
+
+def update(model: type[Model], rows: Mapping[int, Mapping[str, Any]]) -> None:
+    """Give rows new values, by their ids. Those that take the same values share a statement."""
+    alike: dict[tuple[tuple[str, Any], ...], list[int]] = defaultdict(list)
+    for pk, values in rows.items():
+        alike[tuple(values.items())].append(pk)
+    quote = connection.ops.quote_name
+    with connection.cursor() as cursor:
+        for changes, ids in alike.items():
+            assignments = ", ".join(f"{quote(name)} = %s" for name, _value in changes)
+            for some in in_blocks(ids):
+                cursor.execute(
+                    f"UPDATE {quote(model._meta.db_table)} SET {assignments} "
+                    f"WHERE id IN {_marks(len(some))}",
+                    [*(value for _name, value in changes), *some],
+                )
+
+
+def in_blocks(ids: Iterable[int]) -> Iterator[list[int]]:
+    """The ids in order, in blocks that stay within SQLite's limit on parameters."""
+    listed = sorted(set(ids))
+    return (listed[start : start + IDS_AT_ONCE] for start in range(0, len(listed), IDS_AT_ONCE))

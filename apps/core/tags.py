@@ -1,7 +1,6 @@
 """Template filters and tags that every page has."""
 
 import json
-from collections.abc import Sequence
 from typing import Any
 
 from django import template
@@ -9,15 +8,17 @@ from django.utils.html import format_html
 
 from apps.core import money
 from apps.core.charts import Figure
+from apps.core.guard import TOKEN_FIELD
 from apps.core.listing import Listing
 from apps.core.models import Policy
+from apps.core.years import written_years
 
 register = template.Library()
 UNKNOWN = "–"
 TONES = {
     "green": ("approved", "done", "closed", "published", "active"),
     "blue": ("submitted", "running", "opened", "assigned", "candidate", "officer"),
-    "red": ("failed", "errored", "returned"),
+    "red": ("failed", "errored", "returned", "locked"),
     "purple": ("random",),
 }
 
@@ -51,11 +52,26 @@ def percent(share: float | None, decimals: int = 0) -> str:
     return f">{1 - step:.{decimals}%}" if 1 - step / 2 <= share < 1 else shown
 
 
-@register.filter
-def years(listed: Sequence[int]) -> str:
-    if len(listed) > 2 and listed[-1] - listed[0] == len(listed) - 1:
-        return f"{listed[0]}–{listed[-1]}"
-    return ", ".join(map(str, listed))
+register.filter("years", written_years)
+
+
+@register.simple_tag(takes_context=True)
+def guard(context: Any, token: str = "") -> str:
+    """The hidden fields of a form that changes something. `token` is that of another view."""
+    return format_html(
+        '<input type="hidden" name="csrfmiddlewaretoken" value="{}">'
+        '<input type="hidden" name="{}" value="{}">',
+        context["csrf_token"],
+        TOKEN_FIELD,
+        token or context["request"].guard.new_token(),
+    )
+
+
+@register.simple_tag(takes_context=True)
+def currency(context: Any) -> str:
+    """The currency's code, to follow an amount or a heading."""
+    code = context["policy"].currency_code
+    return format_html(' <span class="currency">{}</span>', code) if code else ""
 
 
 @register.simple_tag

@@ -1,35 +1,36 @@
 """Logging in and out, and the health check."""
 
-from typing import Any
-
-from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth import views as auth
+from django.contrib.auth.forms import PasswordChangeForm
 from django.db import DatabaseError, InterfaceError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse_lazy
 from django.utils.translation import gettext as _
 
+from apps.core import events
 from apps.core.access import EVERYONE, NO_LOGIN, Request, allow
 from apps.core.forms import LoginForm
+from apps.core.guard import Guard, guarded
 from apps.core.models import Policy, Role
 from apps.core.navigation import HOME
-
-
-class PasswordView(auth.PasswordChangeView):
-    template_name = "core/password.html"
-    success_url = reverse_lazy("home")
-
-    def form_valid(self, form: Any) -> HttpResponse:
-        messages.success(self.request, _("Your password is changed."))
-        return super().form_valid(form)
-
 
 login = allow(NO_LOGIN)(
     auth.LoginView.as_view(template_name="core/login.html", authentication_form=LoginForm)
 )
 logout = allow(*EVERYONE)(auth.LogoutView.as_view())
-password = allow(*EVERYONE)(PasswordView.as_view())
+
+
+@allow(*EVERYONE)
+@guarded()
+def password(request: Request, guard: Guard) -> HttpResponse:
+    form = PasswordChangeForm(request.user, request.POST or None)
+    if guard.accepts(form):
+        with guard.saving():
+            update_session_auth_hash(request, form.save())
+            events.record(request.user, "change password", request.user.username)
+            return guard.done(_("Your password is changed."), "home")
+    return render(request, "core/password.html", {"form": form})
 
 
 @allow(*EVERYONE)

@@ -15,12 +15,12 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
-        add = actions.add_parser(
-            "add", help="prints the key, once, on standard output"
-        ).add_argument
+        adding = actions.add_parser("add", help="prints the key, once, on standard output")
+        add, answer = adding.add_argument, adding.add_mutually_exclusive_group().add_argument
         add("name")
-        add("--limited", action="store_true", help="answer with the receipt and action only")
-        add("--test", action="store_true", help="check and score filings, but store nothing")
+        answer("--limited", action="store_true", help="the default: receipt and action only")
+        answer("--scores", action="store_true", help="answer with the scores too")
+        add("--test", action="store_true", help="check filings, and give a sample answer")
         add("--rate", default=ApiKey().rate, help="requests a second; %(default)s by default")
         actions.add_parser("revoke").add_argument("name", help="its name, or its prefix")
         actions.add_parser("list")

@@ -2,7 +2,7 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
-from apps.core import commands
+from apps.core import commands, lockout
 from apps.core.accounts import add_user, new_password, reset_password
 from apps.core.errors import Refusal
 from apps.core.models import Office, Role, User
@@ -26,11 +26,7 @@ class Command(commands.Command):
 
     def run(self, **options: Any) -> None:
         if options["action"] == "list":
-            rows = [
-                [user.username, user.role, user.office or "", "yes" if user.is_active else "no"]
-                for user in User.objects.all()
-            ]
-            self.stdout.write(commands.text_table(["name", "role", "office", "active"], rows))
+            self._list()
             return
         name = options["name"]
         password = (
@@ -50,6 +46,16 @@ class Command(commands.Command):
         )
         if not options["password_stdin"]:
             self.stdout.write(password)
+
+    def _list(self) -> None:
+        users = list(User.objects.select_related("office"))
+        rows = [
+            [user.username, user.role, user.office or "", "yes" if user.is_active else "no"]
+            for user in users
+        ]
+        self.stdout.write(commands.text_table(["name", "role", "office", "active"], rows))
+        if locked := lockout.locked_out(user.username for user in users):
+            self.say(f"Locked out after failed logins: {', '.join(sorted(locked))}.")
 
     def _office(self, options: dict[str, Any]) -> Office | None:
         if not (name := " ".join((options["office"] or "").split())):
