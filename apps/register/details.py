@@ -1,36 +1,86 @@
 """What a declaration takes from its taxpayer, and the taxpayer from its declarations.
 
-Files and filings both come here. Details are arrays of text, in which empty means not given.
+Imports, filings and withdrawals all come here.
 """
 
-from collections.abc import Mapping
-
-import numpy as np
-
-from veritas_ml.arrays import Array
-
-Details = Mapping[str, Array]
-FOLLOWED = ("name", "segment", "activity_code", "sector", "office")
-INHERITED = ("segment", "activity_code", "sector")
+from collections.abc import Iterable
+from typing import NamedTuple
 
 
-def either(first: Array, second: Array) -> Array:
-    return np.where(first == "", second, first)
+class Details(NamedTuple):
+    """A taxpayer's details, or those that a row gives. Empty text means not given."""
+
+    name: str = ""
+    segment: str = ""
+    activity_code: str = ""
+    sector: str = ""
+    office: str = ""
+    status: str = ""
 
 
-def sector_for(activity: Array, details: Details) -> Array:
+NOT_GIVEN = Details()
+NEW_TAXPAYER = Details(status="active")
+
+
+def _sector_for(activity_code: str, details: Details) -> str:
     """A sector that was given holds only for the activity code that it was given with."""
-    return np.where(activity == details["activity_code"], details["sector"], "")
+    return details.sector if activity_code == details.activity_code else ""
 
 
-def inherited(given: Details, taxpayer: Details) -> dict[str, Array]:
-    """What a declaration is filed with."""
-    own = {name: either(given[name], taxpayer[name]) for name in ("segment", "activity_code")}
-    return own | {"sector": either(given["sector"], sector_for(own["activity_code"], taxpayer))}
+def _overlaid(first: Details, second: Details) -> Details:
+    """The first's details, with its blanks filled from the second."""
+    activity_code = first.activity_code or second.activity_code
+    return Details(
+        first.name or second.name,
+        first.segment or second.segment,
+        activity_code,
+        first.sector or _sector_for(activity_code, second),
+        first.office or second.office,
+        first.status or second.status,
+    )
 
 
-def followed(taxpayer: Details, newest: Details, any_year: Details) -> dict[str, Array]:
-    """A taxpayer follows its newest year. An older year only fills in what is blank."""
-    own = {name: either(newest[name], either(taxpayer[name], any_year[name])) for name in FOLLOWED}
-    older = (sector_for(own["activity_code"], details) for details in (taxpayer, any_year))
-    return own | {"sector": either(newest["sector"], either(*older))}
+def corrected(taxpayer: Details, given: Details) -> Details:
+    """The taxpayer after a row of a taxpayers file. An empty cell changes nothing."""
+    return _overlaid(given, taxpayer)
+
+
+def offered_by_portal(given: Details, taxpayer: Details, *, is_known: bool) -> Details:
+    """A key cannot move a taxpayer to another segment or office."""
+    return given._replace(
+        segment="" if taxpayer.segment else given.segment,
+        office="" if is_known or taxpayer.office else given.office,
+    )
+
+
+def declared(
+    taxpayer: Details,
+    newest_year: int,
+    versions: Iterable[tuple[int, Details]],
+    fallback: Details = NOT_GIVEN,
+) -> tuple[list[Details], Details]:
+    """What each of a taxpayer's new versions is filed with, and the taxpayer after them all.
+
+    `versions` holds each one's fiscal year and given details, oldest first. A version takes what
+    it leaves blank from the taxpayer, and failing that its segment and code from `fallback`. The
+    taxpayer follows its newest year, and an older year only fills in what is blank.
+    """
+    filed: list[Details] = []
+    followed = None
+    for year, given in versions:
+        if given == followed:  # most years repeat the one before, and so change nothing
+            filed.append(taxpayer)
+            continue
+        version = _overlaid(given, taxpayer)
+        if not (version.segment and version.activity_code):
+            version = version._replace(
+                segment=version.segment or fallback.segment,
+                activity_code=version.activity_code or fallback.activity_code,
+            )
+        filed.append(version)
+        if year >= newest_year:
+            taxpayer, followed = version, given
+        else:
+            held = taxpayer if taxpayer.activity_code else taxpayer._replace(sector="")
+            taxpayer = _overlaid(held, version)
+    return filed, taxpayer

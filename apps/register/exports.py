@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from django.db.models import Value
+from django.db.models.functions import Coalesce, NullIf
 
-from apps.core import tables
+from apps.core import fetching, tables
 from apps.core.columns import numbers
 from apps.core.models import Policy
 from apps.register import indicators, reader
-from apps.register.models import Taxpayer
+from apps.register.models import Outcome, Taxpayer
 from veritas_ml.accounts import ACCOUNTS, AUDIT_AMOUNTS
 
 TAXPAYER_COLUMNS = ("tin", "name", "segment", "activity_code", "office", "status")
@@ -55,7 +57,12 @@ def declarations(
 
 
 def outcomes(policy: Policy, year: int | None = None) -> pa.Table:
-    stored = reader.in_force(reader.audit_table())
+    in_force = Outcome.objects.filter(replaced_at=None).annotate(
+        picked_by=Coalesce(NullIf("source", Value("")), "audit__source")
+    )
+    stored = fetching.read(
+        in_force, **reader.AUDIT_COLUMNS, case_no=pa.string(), picked_by=pa.string()
+    ).sort_by("id")
     if year:
         stored = stored.filter((pc.field("first_year") <= year) & (pc.field("last_year") >= year))
     single = numbers(stored["first_year"]) == numbers(stored["last_year"])
@@ -68,6 +75,7 @@ def outcomes(policy: Policy, year: int | None = None) -> pa.Table:
         "closed_on": stored["closed_on"],
         **{name: tables.exact_amounts(stored[name], policy.currency) for name in AUDIT_AMOUNTS},
         "amount_is": pa.array(np.where(single, "yearly", "total").tolist(), pa.string()),
-        **{name: stored[name] for name in ("hours", "case_no", "source")},
+        **{name: stored[name] for name in ("hours", "case_no")},
+        "source": stored["picked_by"],
     }
     return pa.table(columns).take(pc.sort_indices(stored["first_year"])).sort_by("tin")

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
+from apps.register.models import Batch, FiledIndicator
 from veritas_ml.arrays import Array
 
 CELLS_AT_ONCE = 1_000_000
@@ -43,3 +44,11 @@ def as_text(columns: Mapping[str, Array], rows: int) -> pa.Array:
         for start in range(0, max(rows, 1), step)
     )
     return pa.concat_arrays([_texts(names, values) for values in blocks])
+
+
+def known_names() -> frozenset[str]:
+    """Those that a loaded import or a filing has used."""
+    imported = Batch.objects.filter(state=Batch.State.PUBLISHED).values_list(
+        "indicators", flat=True
+    )
+    return frozenset(FiledIndicator.objects.values_list("name", flat=True)).union(*imported)

@@ -57,11 +57,12 @@ def register_of(
             last_year=audits["last_year"],
             opened=audits["opened_on"],
             closed=audits["closed_on"],
-            corrected=audits["replaced"],
+            corrected=audits["replaced_on"],
             **{
                 name: audits[name] / scale for name in ("recovery", "income_before", "income_after")
             },
         ).take(~np.isnan(audits["closed_on"])),
+        by_portal=np.isnan(declarations["batch_id"]),
     )
 
 

@@ -10,9 +10,8 @@ import pyarrow.json
 from django.db.models import QuerySet
 
 from apps.core import fetching
-from apps.core.columns import arrays_of, floats, numbers
-from apps.register.models import Audit, Batch, Declaration, Taxpayer
-from apps.register.outcomes import Spans
+from apps.core.columns import floats, numbers
+from apps.register.models import Declaration, Outcome, Taxpayer
 from apps.register.versions import Version, in_order
 from veritas_ml.accounts import ACCOUNTS, AUDIT_AMOUNTS
 from veritas_ml.arrays import Array, run_ends, run_starts
@@ -21,6 +20,7 @@ from veritas_ml.records import firm_year
 DECLARATION_COLUMNS = {
     "id": pa.int64(),
     "taxpayer_id": pa.int64(),
+    "batch_id": pa.int64(),
     "fiscal_year": pa.int64(),
     "version": pa.int64(),
     "filed_on": pa.date32(),
@@ -39,8 +39,7 @@ AUDIT_COLUMNS = {
     "closed_on": pa.date32(),
     **dict.fromkeys(AUDIT_AMOUNTS, pa.int64()),
     "hours": pa.float64(),
-    "case_no": pa.string(),
-    "source": pa.string(),
+    "replaced_on": pa.date32(),
 }
 MOST_LISTED_FIRMS = 20_000
 
@@ -104,36 +103,25 @@ def is_current(table: pa.Table) -> Array:
     return run_ends(keys_of(table))
 
 
-def with_replacements(table: pa.Table) -> pa.Table:
-    """Sorted by taxpayer and arrival, with the day each row was `replaced`, or NaN."""
-    table = table.take(np.lexsort((numbers(table["id"]), numbers(table["taxpayer_id"]))))
-    return table.append_column("replaced", pa.array(Spans.of(arrays_of(table)).replaced_on()))
-
-
 def audit_table(**filters: Any) -> pa.Table:
-    return with_replacements(
-        fetching.read(Audit.objects.published().filter(**filters), **AUDIT_COLUMNS)
-    )
+    """Outcomes, in force or replaced, sorted by taxpayer and arrival."""
+    table = fetching.read(Outcome.objects.filter(**filters), **AUDIT_COLUMNS)
+    return table.take(np.lexsort((numbers(table["id"]), numbers(table["taxpayer_id"]))))
+
+
+def outcomes_in_force(**filters: Any) -> pa.Table:
+    """The columns that say which firms and years are audited, and how that went."""
+    names = ("taxpayer_id", "first_year", "last_year", "closed_on", "recovery", "hours")
+    in_force = Outcome.objects.filter(replaced_at=None, **filters)
+    return fetching.read(in_force, **{name: AUDIT_COLUMNS[name] for name in names})
 
 
 @lru_cache(maxsize=1)
-def _imported_audits(*imports: object) -> pa.Table:
-    return fetching.read(Audit.objects.published().exclude(batch=None), **AUDIT_COLUMNS)
-
-
-@lru_cache(maxsize=1)
-def audits_as_of(imports: tuple[object, ...], *typed_in: object) -> pa.Table:
-    """All that are in force, given `audit_stamp`. Typing one in does not read the files' again."""
-    own = fetching.read(Audit.objects.filter(batch=None), **AUDIT_COLUMNS)
-    return in_force(with_replacements(pa.concat_tables([_imported_audits(*imports), own])))
+def audits_as_of(*stamp: object) -> pa.Table:
+    """All outcomes in force, kept for as long as `audit_stamp` stays the same."""
+    return outcomes_in_force()
 
 
 def audit_stamp() -> tuple[Any, ...]:
-    """It changes whenever the audits do."""
-    imports = Batch.objects.filter(kind="outcomes").values_list("created_at", "state")
-    typed_in = Audit.objects.filter(batch=None)
-    return tuple(imports), typed_in.count(), typed_in.values_list().last()
-
-
-def in_force(audits: pa.Table) -> pa.Table:
-    return audits.filter(np.isnan(numbers(audits["replaced"])))
+    """It changes whenever the audits do, since revising one writes all its rows afresh."""
+    return Outcome.objects.count(), Outcome.objects.order_by("pk").values_list().last()

@@ -12,6 +12,7 @@ class Version(NamedTuple):
 
 
 class Verdict(IntEnum):
+    NOT_COUNTED = -1  # a bad row, or one that was folded into another
     NEW = 0
     AMENDED = 1
     UNCHANGED = 2
