@@ -9,6 +9,7 @@ class IntakeConfig(AppConfig):
 
     def ready(self) -> None:
         summary = "apps.intake.views.imports.url_of_summary"
+        withdrawn = "apps.intake.views.imports.url_of_withdrawn"
         columns = "apps.intake.views.uploading.url_of_columns"
         KINDS["import"] = Kind(
             "apps.intake.importing.import_files", _("Import"), QUICK, "register", summary
@@ -17,7 +18,7 @@ class IntakeConfig(AppConfig):
             "apps.intake.preview.peek", _("Opening the files"), QUICK, result_url=columns
         )
         KINDS["withdraw"] = Kind(
-            "apps.intake.withdrawing.withdraw", _("Withdrawal"), QUICK, "register"
+            "apps.intake.withdrawal.job.withdraw", _("Withdrawal"), QUICK, "register", withdrawn
         )
         KINDS["pull"] = Kind(
             "apps.intake.sources.pull", _("Import from a database"), QUICK, "register", summary

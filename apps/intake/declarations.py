@@ -1,21 +1,25 @@
 """Works out what incoming declarations would store, and change on their taxpayers."""
 
+from itertools import islice
+from operator import attrgetter
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from apps.core.columns import days, filled, floats, numbers, texts
+from apps.core.columns import days, filled, floats, numbers, texts, whole
 from apps.intake import fields
 from apps.intake.faults import Faults
-from apps.intake.known import Known
+from apps.intake.known import Known, each_details
 from apps.intake.load import Load
 from apps.intake.verdicts import Verdicts, judge_rows
 from apps.register import indicators, reader
-from apps.register.details import FOLLOWED, INHERITED, Details, either, followed, inherited
+from apps.register.details import Details, declared
 from apps.register.versions import Verdict
 from veritas_ml.accounts import ACCOUNTS
-from veritas_ml.arrays import Array
-from veritas_ml.records import firm_year
+from veritas_ml.arrays import Array, run_ends
 
+_GIVEN = ("name", "segment", "activity_code", "sector", "office")
 NO_FIGURES = "has no account or indicator"
 NO_SEGMENT = "is empty, and the register has no segment for this taxpayer"
 TAKEN = "is already stored with other figures; give the amendment a higher number"
@@ -36,81 +40,81 @@ def has_figures(rows: pa.Table) -> Array:
     return present
 
 
-def _filed_with(
-    rows: pa.Table, known: Known, order: Array, rank: Array, newest: Array
-) -> dict[str, Array]:
-    """A row inherits from its taxpayer as the rows before it in `order` would have left that.
-
-    A segment or activity that is still blank then comes from the taxpayer's later rows.
-    """
-    given = {name: texts(rows[name]) for name in INHERITED}
-    firm, places = known.of_row[order], np.arange(len(order))
-
-    def held(name: str, changes: Array) -> Array:
-        last = np.maximum.accumulate(np.where((newest & changes)[order], places, -1))
-        before = np.append(-1, last)[:-1]
-        is_own = (before >= 0) & (firm[before] == firm)
-        return np.where(is_own, given[name][order[before]], known.details[name][firm])[rank]
-
-    taxpayer = {name: held(name, given[name] != "") for name in ("segment", "activity_code")}
-    moves = either(given["activity_code"], taxpayer["activity_code"]) != taxpayer["activity_code"]
-    own = inherited(given, taxpayer | {"sector": held("sector", moves | (given["sector"] != ""))})
-    for name in taxpayer:
-        if rows[name].null_count:
-            own[name] = either(own[name], known.latest(rows[name], rank, rank >= 0)[known.of_row])
-    return own
+def _newest_years(known: Known, stored: pa.Table) -> Array:
+    """Each taxpayer's newest stored year, or 0."""
+    last = stored.filter(run_ends(numbers(stored["taxpayer_id"])))
+    position = pc.index_in(known.id, whole(last["taxpayer_id"]))
+    return numbers(last["fiscal_year"].take(position).fill_null(0))
 
 
-def _said(rows: pa.Table, known: Known, rank: Array, counted: Array, activity: Array) -> Details:
-    """Each taxpayer's latest details among the counted rows."""
-    said = {name: known.latest(rows[name], rank, counted) for name in FOLLOWED if name != "sector"}
-    said["activity_code"] = either(said["activity_code"], known.details["activity_code"])
-    in_that_trade = counted & (activity == said["activity_code"][known.of_row])
-    return said | {"sector": known.latest(rows["sector"], rank, in_that_trade)}
+def _file_new_versions(
+    new: pa.Table, owner: Array, known: Known, stored: pa.Table, fallback: dict[str, Array]
+) -> list[Details]:
+    """What each is filed with. They are sorted by taxpayer, whose details then follow them."""
+    firms = len(known.id)
+    given = {name: texts(new[name]) for name in _GIVEN}
+    versions = zip(
+        new["fiscal_year"].to_numpy().tolist(), each_details(given, len(new)), strict=True
+    )
+    filed, updated = [], []
+    for taxpayer, newest_year, count, latest in zip(
+        each_details(known.details, firms),
+        _newest_years(known, stored).tolist(),
+        np.bincount(owner, minlength=firms).tolist(),
+        each_details(fallback, firms),
+        strict=True,
+    ):
+        filed_with, after = declared(taxpayer, newest_year, islice(versions, count), latest)
+        filed += filed_with
+        updated.append(after)
+    known.update(updated)
+    return filed
+
+
+def _journal(rows: pa.Table, taken: Array, chosen: Array, verdicts: Verdicts) -> pa.Table:
+    """`figures` is a stored version's id or else, for the nth new record, -1 less n."""
+    figures = np.zeros(len(rows), dtype=np.int64)
+    figures[chosen] = -1 - np.arange(len(chosen))
+    repeating = np.flatnonzero(verdicts.verdict == Verdict.UNCHANGED)
+    twin = verdicts.repeats[repeating]
+    figures[repeating] = np.where(twin > 0, twin, figures[np.maximum(-1 - twin, 0)])
+    journal = rows.select(["fiscal_year", "version", "filed_on", *_GIVEN])
+    return journal.append_column("figures", pa.array(figures)).take(taken)
 
 
 def reconcile(
     rows: pa.Table, origin: Array, faults: Faults, known: Known, stored: pa.Table
 ) -> tuple[Load, Verdicts]:
     """`stored` holds the known taxpayers' versions."""
-    rows, keys = rows.append_column("indicators", indicator_text(rows)), known.keys_of(rows)
+    table, keys = rows.append_column("indicators", indicator_text(rows)), known.keys_of(rows)
     number = np.nan_to_num(floats(rows["version"]), nan=np.inf)
     filed = np.nan_to_num(days(rows["filed_on"]), nan=np.inf)
     order = np.lexsort((filed, number, numbers(rows["fiscal_year"]), known.of_row))
-    rank = np.argsort(order)
-    stored_keys = reader.keys_of(stored)
-    firm_end = np.searchsorted(stored_keys, firm_year(known.id + 1, np.zeros_like(known.id)))
-    newest = (keys >= np.append(stored_keys, 0)[firm_end - 1][known.of_row]) | (keys < 0)
-    details = _filed_with(rows, known, order, rank, newest)
     faults.add(origin[~has_figures(rows)], "", NO_FIGURES)
-    faults.add(origin[details["segment"] == ""], "segment", NO_SEGMENT)
-    good = ~np.isin(origin, faults.rows) if faults else np.ones(len(rows), dtype=bool)
-    verdicts = judge_rows(rows, keys, order[good[order]], stored, stored_keys)
+    good, rank = ~np.isin(origin, faults.rows), np.argsort(order)
+    fallback = {name: known.latest(rows[name], rank, good) for name in ("segment", "activity_code")}
+    has_segment = ((known.details["segment"] != "") | (fallback["segment"] != ""))[known.of_row]
+    faults.add(origin[~has_segment], "segment", NO_SEGMENT)
+    order = order[(good & has_segment)[order]]
+    verdicts = judge_rows(table, keys, order, stored, reader.keys_of(stored))
     verdict = verdicts.verdict
     faults.add(origin[verdict == Verdict.CONFLICT], "version", TAKEN)
 
-    kept = (verdict == Verdict.NEW) | (verdict == Verdict.AMENDED)
-    said = (
-        _said(rows, known, rank, own, details["activity_code"]) for own in (kept & newest, kept)
-    )
-    known.updated |= followed(known.details, *said)
-
-    chosen = order[kept[order]]
-    records = rows.select(["fiscal_year", "version", "filed_on", *ACCOUNTS, "indicators"]).take(
-        chosen
-    )
-    for name, values in details.items():
-        records = records.append_column(name, pa.array(values[chosen], pa.string()))
+    taken = order[verdict[order] != Verdict.CONFLICT]
+    chosen = taken[verdict[taken] != Verdict.UNCHANGED]
+    new, owner = table.take(chosen), known.of_row[chosen]
+    filed_with = _file_new_versions(new, owner, known, stored, fallback)
+    records = new.select(["fiscal_year", "version", "filed_on", *ACCOUNTS, "indicators"])
+    for name in ("segment", "activity_code", "sector"):
+        values = list(map(attrgetter(name), filed_with))
+        records = records.append_column(name, pa.array(values, pa.string()))
     load = Load(
-        kind="declarations",
         known=known,
-        touched=np.bincount(known.of_row[chosen], minlength=len(known.id)) > 0,
+        verdict=verdict,
+        journal=_journal(rows, taken, chosen, verdicts),
+        journal_owner=known.of_row[taken],
+        touched=np.bincount(owner, minlength=len(known.id)) > 0,
         records=records,
-        owner=known.of_row[chosen],
-        counts={
-            each.name.lower(): int(np.sum(verdict == each))
-            for each in Verdict
-            if each != Verdict.CONFLICT
-        },
+        owner=owner,
     )
     return load, verdicts

@@ -5,6 +5,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from apps.core import events
+from apps.core.editing import EditingForm
 from apps.core.errors import Refusal
 from apps.core.models import User
 from apps.intake.mapping import Mapping
@@ -49,10 +50,15 @@ class UploadForm(forms.Form):
             self.add_error("mapping", _("That mapping is for %s.") % saved.kind)
 
 
-class SourceForm(forms.ModelForm):
+class SourceForm(EditingForm, forms.ModelForm):
     class Meta:
         model = Source
-        fields = ["name", "kind", "variable", "query", "mapping", "every_hours"]
+        fields = ["name", "kind", "variable", "query", "mapping", "every_hours", "paused"]
+
+    def __init__(self, *given: Any, **options: Any) -> None:
+        super().__init__(*given, **options)
+        if not self.instance.paused:
+            del self.fields["paused"]
 
     def clean_query(self) -> str:
         query = str(self.cleaned_data["query"]).removesuffix(";").rstrip()

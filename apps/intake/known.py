@@ -1,5 +1,6 @@
 """Matches incoming tax numbers to the register, and works out what changes on each taxpayer."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,17 +9,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from apps.core.columns import filled, numbers, texts, whole
+from apps.core.models import Office
 from apps.intake.faults import Faults
-from apps.register.details import FOLLOWED
+from apps.register.details import NEW_TAXPAYER, Details
 from apps.register.models import Batch, Taxpayer
 from apps.register.reader import MOST_LISTED_FIRMS, taxpayer_table
 from apps.register.search import lost_zeros
-from veritas_ml.arrays import Array
+from veritas_ml.arrays import Array, map_distinct
 from veritas_ml.records import firm_year
 
-DETAILS = (*FOLLOWED, "status")
-BLANK = dict.fromkeys(DETAILS, "") | {"status": Taxpayer.Status.ACTIVE.value}
+DETAILS = Details._fields
 LOST_ZEROS = "matches a known taxpayer only with leading zeros put back"
+
+
+def each_details(columns: Mapping[str, Array], rows: int) -> Iterator[Details]:
+    """The details of each row. A column that is missing is not given."""
+    lists = [columns[name].tolist() if name in columns else [""] * rows for name in DETAILS]
+    return map(Details._make, zip(*lists, strict=True))
 
 
 @dataclass
@@ -41,7 +48,10 @@ class Known:
         own = stored.take(pc.index_in(tins, whole(stored["tin"])))
         state = texts(own["batch__state"])
         visible = filled(own["id"]) & ((state == "") | (state == Batch.State.PUBLISHED))
-        details = {name: np.where(visible, texts(own[name]), BLANK[name]) for name in DETAILS}
+        details = {
+            name: np.where(visible, texts(own[name]), blank)
+            for name, blank in NEW_TAXPAYER._asdict().items()
+        }
         ids = np.nan_to_num(numbers(own["id"]), nan=-1).astype(np.int64)
         return cls(tins, numbers(encoded.indices), ids, visible, details, dict(details))
 
@@ -61,13 +71,18 @@ class Known:
             values[chosen >= 0] = texts(column.take(chosen[chosen >= 0]))
         return values
 
+    def update(self, taxpayers: Sequence[Details]) -> None:
+        """Set what each taxpayer's details will be. An office takes its stored spelling."""
+        columns = np.array(taxpayers, dtype=object).reshape(len(taxpayers), len(DETAILS)).T
+        self.updated = dict(zip(DETAILS, columns, strict=True))
+        offices = {spelling: office.name for spelling, office in Office.by_name().items()}
+        self.updated["office"] = map_distinct(
+            lambda name: offices.get(name.casefold(), name), self.updated["office"]
+        )
+
     @property
     def changed(self) -> Array:
-        differs = [self.updated[name] != self.details[name] for name in DETAILS if name != "office"]
-        fold = np.frompyfunc(str.casefold, 1, 1)
-        return np.logical_or.reduce(
-            [*differs, fold(self.updated["office"]) != fold(self.details["office"])]
-        )
+        return np.logical_or.reduce([self.updated[name] != self.details[name] for name in DETAILS])
 
     def check_zeros(self, origin: Array, faults: Faults) -> None:
         """A new tax number that is a known one without its leading zeros needs a decision."""

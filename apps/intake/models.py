@@ -4,6 +4,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.models import User
+from apps.register.models import Batch
 
 
 class Kind(models.TextChoices):
@@ -77,9 +78,22 @@ class Source(models.Model):
         ),
     )
     last_scheduled = models.DateTimeField(default=timezone.now)
+    # After a withdrawal, the schedule would only load the same rows again.
+    paused = models.BooleanField(
+        _("Keep its schedule paused"),
+        default=False,
+        help_text=_("One of its imports was withdrawn. Loading it by hand also ends the pause."),
+    )
 
     class Meta:
         ordering = ["name"]
 
     def __str__(self) -> str:
         return self.name
+
+
+class Pull(models.Model):
+    """An import that a source made."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="pulls")
+    batch = models.OneToOneField(Batch, models.CASCADE, related_name="pull")

@@ -1,24 +1,42 @@
 """Sets incoming audit outcomes against the stored ones."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from apps.core.columns import arrays_of, days, filled, floats, numbers
+from apps.core.columns import days, filled, floats, numbers
 from apps.intake.faults import Faults
 from apps.intake.known import Known
 from apps.intake.load import Load
-from apps.planning.progress import sources_of_cases
-from apps.register import reader
-from apps.register.outcomes import Spans
+from apps.register import audits
+from apps.register.outcomes import AuditHistory, Clash, Entry, FileEntry, OutcomeRow
+from apps.register.versions import Verdict
 from veritas_ml.accounts import AUDIT_AMOUNTS
 from veritas_ml.arrays import Array
 from veritas_ml.records import first_day
 
-RECORD = [name for name in reader.AUDIT_COLUMNS if name != "id"]
-_COMPARED = [name for name in RECORD if name != "source"]
+# It stands for the import, which has no time or number until it is published.
+UNPUBLISHED = Entry(datetime.max.replace(tzinfo=UTC), batch_id=0)
+CLASHES = {
+    Clash.PART_OF_A_TOTAL: (
+        "fiscal_year",
+        "overlaps only part of another outcome of this taxpayer; to correct that one give all of "
+        "its years, and for a separate audit give each a case_no",
+    ),
+    Clash.SAME_CLOSING_DAY: (
+        "closed_on",
+        "is also the closing date of another outcome for this taxpayer and year; keep one, or "
+        "give each a case_no",
+    ),
+    Clash.SEVERAL_AUDITS: (
+        "case_no",
+        "is empty, and this taxpayer has several audits of that year; say which one it is",
+    ),
+}
 Row = dict[str, Any]
 
 
@@ -80,41 +98,6 @@ def _settle_repeats(rows: list[Row], faults: Faults) -> list[Row]:
     return settled
 
 
-def _check_overlaps(table: pa.Table, origin: Array, faults: Faults) -> Array:
-    """Refuse rows that would replace only part of a total. Returns which rows replace another."""
-    spans, incoming = Spans.of(arrays_of(table)), origin >= 0
-    old, new = spans.replacements()
-    closed = ~np.isnan(spans.closed)
-    covered: dict[int, set[int]] = defaultdict(set)
-    for replaced, replacing in zip(old.tolist(), new.tolist(), strict=True):
-        covered[replaced].update(range(spans.first[replacing], spans.last[replacing] + 1))
-    partly = [
-        row
-        for row, years in covered.items()
-        if closed[row] and not years >= set(range(spans.first[row], spans.last[row] + 1))
-    ]
-    clash = np.isin(old, partly)
-    involved = np.concatenate([old[clash], new[clash]])
-    faults.add(
-        origin[involved[incoming[involved]]],
-        "fiscal_year",
-        "overlaps only part of another outcome of this taxpayer; to correct that one give all of "
-        "its years, and for a separate audit give each a case_no",
-    )
-    twins = incoming[old] & incoming[new] & (spans.closed[old] == spans.closed[new])
-    faults.add(
-        origin[np.concatenate([old[twins], new[twins]])],
-        "closed_on",
-        "is also the closing date of another outcome for this taxpayer and year; keep one, or "
-        "give each a case_no",
-    )
-    return np.isin(np.arange(len(table)), new[~incoming[old]])
-
-
-def _fingerprint(row: Row) -> tuple[Any, ...]:
-    return tuple(row[name] for name in _COMPARED)
-
-
 def _notices(records: pa.Table, superseded: int) -> list[str]:
     gap = floats(records["tax_after"]) - floats(records["tax_before"]) - floats(records["recovery"])
     under_way = ~filled(records["closed_on"])
@@ -136,58 +119,74 @@ def _notices(records: pa.Table, superseded: int) -> list[str]:
     return [text.format(count) for text, count in counts.items() if count]
 
 
-def reconcile(
-    rows: pa.Table, origin: Array, faults: Faults, known: Known, *, typed: bool = False
-) -> Load:
-    """An old extract cannot bring back a corrected outcome, but one that is `typed` in can."""
+def _take_rows(
+    before: Sequence[AuditHistory], rows: dict[int, OutcomeRow], faults: Faults
+) -> tuple[list[AuditHistory], dict[int, Verdict]]:
+    """One taxpayer's audits after its rows, and the verdict on each row that is good.
+
+    The rows are listed by their origin. Without the ones that clash, the rest are tried again.
+    """
+    entry = FileEntry(before, UNPUBLISHED)
+    verdicts = {origin: entry.take(row)[0] for origin, row in rows.items()}
+    if not (clashes := entry.clashes()):
+        return entry.audits, verdicts
+    for origin, row in rows.items():
+        if row in clashes:
+            faults.add([origin], *CLASHES[clashes[row]])
+    return _take_rows(before, {at: row for at, row in rows.items() if row not in clashes}, faults)
+
+
+def _repeats_a_corrected_outcome(before: Sequence[AuditHistory], row: OutcomeRow) -> bool:
+    found = FileEntry(before, UNPUBLISHED).repeated(row)
+    return bool(found and row.closed_on and found[1].replaced_at)
+
+
+def published(histories: audits.Histories, entry: Entry) -> audits.Histories:
+    """The same audits, with the import's own entry in place of UNPUBLISHED."""
+    for audit in (audit for listed in histories.values() for audit in listed):
+        for position, line in enumerate(audit.lines):
+            if line.entry == UNPUBLISHED:
+                line = line._replace(entry=entry)
+            if line.replaced_at == UNPUBLISHED.recorded_at:
+                line = line._replace(replaced_at=entry.recorded_at)
+            audit.lines[position] = line
+    return histories
+
+
+def reconcile(rows: pa.Table, origin: Array, faults: Faults, known: Known) -> Load:
     unknown = ~known.visible[known.of_row]
     faults.add(origin[unknown], "tin", "is not a known taxpayer; import its declarations first")
-    rows = rows.append_column("taxpayer_id", pa.array(known.id[known.of_row])).append_column(
-        "origin", pa.array(origin)
-    )
-    rows = rows.set_column(
-        rows.column_names.index("case_no"), "case_no", rows["case_no"].fill_null("")
-    )
-    settled = _settle_repeats(rows.filter(~unknown).to_pylist(), faults)
+    table = rows.append_column("taxpayer_id", pa.array(known.id[known.of_row]))
+    table = table.append_column("origin", pa.array(origin)).filter(~unknown)
+    by_taxpayer: dict[int, dict[int, OutcomeRow]] = defaultdict(dict)
+    for row in _settle_repeats(table.to_pylist(), faults):
+        row |= {"case_no": row["case_no"] or "", "source": row["source"] or ""}
+        outcome = OutcomeRow(*(row[name] for name in OutcomeRow._fields))
+        by_taxpayer[row["taxpayer_id"]][row["origin"]] = outcome
 
-    stored = reader.audit_table(**reader.of_firms(known.id[known.visible].tolist()))
-    sources: dict[tuple[Any, ...], set[str]] = defaultdict(set)
-    standing = set(map(_fingerprint, reader.in_force(stored).to_pylist()))
-    stored = stored.select(RECORD)
-    for row in stored.to_pylist():
-        if not typed or _fingerprint(row) in standing:
-            sources[_fingerprint(row)].add(row["source"])
-    corrected = sources.keys() - standing
-    superseded = sum(bool(row["closed_on"]) and _fingerprint(row) in corrected for row in settled)
-    fresh = []
-    for row in settled:
-        seen = sources[_fingerprint(row)]
-        if not seen or (row["source"] and row["source"] not in seen):
-            seen.add(row["source"] or "")
-            fresh.append(row)
-    for row, source in zip(fresh, sources_of_cases(fresh), strict=True):
-        row["source"] = row["source"] or source
-
-    both = pa.concat_tables([stored, pa.Table.from_pylist(fresh, stored.schema)])
-    origins = np.array([-1] * len(stored) + [row["origin"] for row in fresh], dtype=np.int64)
-    order = np.argsort(numbers(both["taxpayer_id"]), kind="stable")
-    both, origins = both.take(order), origins[order]
-    replaces = _check_overlaps(both, origins, faults)
-    kept = (origins >= 0) & ~np.isin(origins, faults.rows)
-    records = both.filter(kept)
-
-    by_id = np.argsort(known.id)
-    owner = by_id[np.searchsorted(known.id[by_id], numbers(records["taxpayer_id"]))]
+    before, after = audits.histories_of(by_taxpayer), {}
+    verdicts, taken, superseded = dict[int, Verdict](), list[OutcomeRow](), 0
+    for taxpayer, given in by_taxpayer.items():
+        after[taxpayer], good = _take_rows(before[taxpayer], given, faults)
+        verdicts |= good
+        taken += (given[at] for at in good)
+        superseded += sum(
+            _repeats_a_corrected_outcome(before[taxpayer], given[at])
+            for at in good
+            if good[at] == Verdict.UNCHANGED
+        )
+    position = np.searchsorted(origin, list(verdicts))
+    verdict = np.full(len(rows), Verdict.NOT_COUNTED)
+    verdict[position] = list(verdicts.values())
+    schema = rows.select(OutcomeRow._fields).schema
+    journal = pa.Table.from_pylist([row._asdict() for row in taken], schema)
     return Load(
-        kind="outcomes",
         known=known,
+        verdict=verdict,
+        journal=journal,
+        journal_owner=known.of_row[position],
         touched=np.zeros(len(known.id), dtype=bool),
-        records=records.drop_columns("taxpayer_id"),
-        owner=owner,
-        counts={
-            "new": int(np.sum(kept & ~replaces)),
-            "amended": int(np.sum(kept & replaces)),
-            "unchanged": len(settled) - len(fresh),
-        },
-        notices=_notices(records, superseded),
+        audits_before=before,
+        audits_after=after,
+        notices=_notices(journal.filter(verdict[position] != Verdict.UNCHANGED), superseded),
     )

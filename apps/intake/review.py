@@ -24,13 +24,31 @@ from apps.register import reader
 from veritas_ml.accounts import ACCOUNTS
 from veritas_ml.arrays import Array
 
+_RECONCILE = {"outcomes": outcomes.reconcile, "taxpayers": taxpayers.reconcile}
+
 
 @dataclass(frozen=True)
 class Review:
+    kind: str
     extracts: list[Extract]
     faults: Faults
+    rows: pa.Table  # those that were set against the register
+    origin: Array  # each one's position among the rows of all sheets
     load: Load
     summary: dict[str, Any]
+
+    def again(self, taxpayers: Array, faults: Faults) -> Load:
+        """Set the good rows of some taxpayers against the register as it is now."""
+        wanted = taxpayers[self.load.known.of_row] & ~np.isin(self.origin, self.faults.rows)
+        rows, origin = self.rows.filter(wanted), self.origin[wanted]
+        known = Known.look_up(rows["tin"])
+        if self.kind == "declarations":
+            return declarations.reconcile(rows, origin, faults, known, _versions_of(known))[0]
+        return _RECONCILE[self.kind](rows, origin, faults, known)
+
+
+def _versions_of(known: Known) -> pa.Table:
+    return reader.declaration_table(**reader.of_firms(known.id[known.visible].tolist()))
 
 
 def extract_files(
@@ -104,27 +122,26 @@ def review(files: Sequence[Sequence[Sheet]], kind: str, mapping: Mapping, policy
     if mapping.tin_digits is None:
         known.check_zeros(origin, faults)
     if kind == "declarations":
-        stored = reader.declaration_table(**reader.of_firms(known.id[known.visible].tolist()))
+        stored = _versions_of(known)
         _check_halves(rows, origin, known, stored, set(filter(fields.is_figure, given)), faults)
         load, verdicts = declarations.reconcile(rows, origin, faults, known, stored)
         notices += notices_of(rows, known, verdicts, stored, policy)
     else:
-        load = (outcomes if kind == "outcomes" else taxpayers).reconcile(
-            rows, origin, faults, known
-        )
+        load = _RECONCILE[kind](rows, origin, faults, known)
 
+    good = rows
     if faults:
         partners = np.setdiff1d(np.flatnonzero(np.isin(lead, lead[faults.rows])), faults.rows)
         faults.add(partners, "", "belongs to a declaration whose other statement has a problem")
-        rows = rows.filter(~np.isin(origin, faults.rows))
+        good = rows.filter(~np.isin(origin, faults.rows))
     about = {
         "kind": kind,
         "files": [each.about for each in extracts],
-        **load.counts,
+        **load.counts(),
         "rejected": len(faults.rows),
         "new_taxpayers": int(np.sum(load.touched & ~known.visible)),
-        "names": summary.some_names(rows),
-        "totals": summary.totals(rows, given, policy.currency),
+        "names": summary.some_names(good),
+        "totals": summary.totals(good, given, policy.currency),
         "notices": notices + load.notices,
     }
-    return Review(extracts, faults, load, about)
+    return Review(kind, extracts, faults, rows, origin, load, about)

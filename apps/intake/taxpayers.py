@@ -6,9 +6,10 @@ import pyarrow as pa
 from apps.core.columns import filled, texts
 from apps.intake import fields
 from apps.intake.faults import Faults
-from apps.intake.known import Known
+from apps.intake.known import Known, each_details
 from apps.intake.load import Load
-from apps.register.details import either, sector_for
+from apps.register.details import corrected
+from apps.register.versions import Verdict
 from veritas_ml.arrays import Array
 
 _DETAILS = fields.COLUMNS["taxpayers"][1:]
@@ -23,13 +24,22 @@ def reconcile(rows: pa.Table, origin: Array, faults: Faults, known: Known) -> Lo
             origin[np.isin(known.of_row, torn)], name, "differs between this taxpayer's rows"
         )
     good = ~np.isin(origin, faults.rows)
-    for name in _DETAILS:
-        known.updated[name] = either(known.latest(rows[name], rank, good), known.details[name])
-    known.updated["sector"] = sector_for(known.updated["activity_code"], known.details)
-    listed = np.bincount(known.of_row[good], minlength=len(known.id)) > 0
-    new, amended = listed & ~known.visible, listed & known.visible & known.changed
-    counts = {"new": int(new.sum()), "amended": int(amended.sum())}
-    counts["unchanged"] = int(good.sum()) - sum(counts.values())
+    firms = len(known.id)
+    given = {name: known.latest(rows[name], rank, good) for name in _DETAILS}
+    known.update(
+        list(map(corrected, each_details(known.details, firms), each_details(given, firms)))
+    )
+    # A taxpayer is counted on its first row, and any other row of its own is unchanged.
+    listed, first = np.unique(known.of_row[good], return_index=True)
+    of_taxpayer = np.select(
+        [~known.visible, known.changed], [Verdict.NEW, Verdict.AMENDED], Verdict.UNCHANGED
+    )
+    verdict = np.where(good, Verdict.UNCHANGED, Verdict.NOT_COUNTED)
+    verdict[np.flatnonzero(good)[first]] = of_taxpayer[listed]
     return Load(
-        "taxpayers", known, new | amended, pa.table({}), np.zeros(0, dtype=np.int64), counts
+        known=known,
+        verdict=verdict,
+        journal=pa.table({name: pa.array(given[name][listed], pa.string()) for name in _DETAILS}),
+        journal_owner=listed,
+        touched=np.isin(np.arange(firms), listed) & (of_taxpayer != Verdict.UNCHANGED),
     )

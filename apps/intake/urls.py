@@ -14,5 +14,8 @@ urlpatterns = [
     path("data/template/<slug:kind>.<slug:form>", uploading.template, name="template"),
     path("data/source/new/", sources.source, name="new-source"),
     path("data/source/<int:pk>/", sources.source, name="source"),
+    path("data/source/<int:pk>/delete/", sources.delete, name="delete-source"),
     path("data/mapping/<int:pk>/", uploading.saved_mapping, name="saved-mapping"),
+    path("data/mapping/<int:pk>/delete/", uploading.delete_mapping, name="delete-mapping"),
+    path("data/doubts/", imports.doubts, name="doubts"),
 ]

@@ -12,7 +12,6 @@ from apps.register.versions import Verdict, Version, judge
 from veritas_ml.accounts import ACCOUNTS
 from veritas_ml.arrays import Array, matches, run_ends, run_starts
 
-REJECTED = -1
 YEARS_AT_ONCE = 30_000
 _EMPTY = np.iinfo(np.int64).min
 
@@ -58,7 +57,7 @@ def judge_rows(
     rows: pa.Table, keys: Array, order: Array, stored: pa.Table, stored_keys: Array
 ) -> Verdicts:
     """The verdict on each row in `order`. Most rows meet no other version, and need no thought."""
-    verdict, repeats = np.full(len(rows), REJECTED), np.zeros(len(rows), dtype=np.int64)
+    verdict, repeats = np.full(len(rows), Verdict.NOT_COUNTED), np.zeros(len(rows), dtype=np.int64)
     verdict[order] = Verdict.NEW
     alone = run_starts(keys[order]) & run_ends(keys[order])
     contested = order[~alone | np.isin(keys[order], stored_keys)]

@@ -2,16 +2,17 @@
 
 import io
 
-from django.contrib import messages
 from django.http import FileResponse, Http404, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from apps.core import tables
+from apps.core import events, tables
 from apps.core.access import Request, allow
+from apps.core.errors import Refusal
 from apps.core.forms import typed_name
+from apps.core.guard import Guard, guarded
 from apps.core.models import Policy, Role
 from apps.intake import fields, preview, uploads
 from apps.intake.checks import blank_table
@@ -30,58 +31,74 @@ def url_of_columns(job: Job) -> str | None:
 
 
 @allow(Role.ANALYST)
-def upload(request: Request) -> HttpResponse:
-    posted = request.method == "POST"
-    form = (
-        UploadForm(request.POST, request.FILES)
-        if posted
-        else UploadForm(initial=request.GET.dict())
-    )
-    if not form.is_valid():
+@guarded()
+def upload(request: Request, guard: Guard) -> HttpResponse:
+    form = UploadForm(request.POST or None, request.FILES or None, initial=request.GET.dict())
+    if not guard.accepts(form):
         return render(request, "intake/upload.html", {"form": form})
     given = form.cleaned_data
-    kept = Upload.objects.create(
-        kind=given["kind"],
-        files=[uploads.keep(file.name, file.size, file) for file in given["chosen"]],
-        mapping=given["mapping"].text if given["mapping"] else "",
-        created_by=request.user,
-    )
-    return redirect("job", queue.submit("peek", {"upload": kept.pk}, request.user).pk)
-
-
-def _apply(request: Request, own: Upload, before: Mapping, text: str) -> HttpResponse:
-    after = Mapping.parse(text, own.kind)
-    own.mapping, own.suggested = text, []
-    own.save()
-    if name := typed_name(request.POST.get("save_as", "")):
-        SavedMapping.objects.update_or_create(kind=own.kind, name=name, defaults={"text": text})
-        messages.success(request, _("The mapping is saved as “%s”.") % name)
-    if "check" in request.POST:
-        return redirect(
-            "job",
-            queue.submit(
-                "import",
-                uploads.import_parameters(own, dry_run=True, skip_invalid=True),
-                request.user,
-            ).pk,
+    files = [uploads.keep(file.name, file.size, file) for file in given["chosen"]]
+    with guard.saving():
+        kept = Upload.objects.create(
+            kind=given["kind"],
+            files=files,
+            mapping=given["mapping"].text if given["mapping"] else "",
+            created_by=request.user,
         )
-    if (after.encoding, after.sheets) != (before.encoding, before.sheets):
-        return redirect("job", queue.submit("peek", {"upload": own.pk}, request.user).pk)
-    return redirect("columns", own.pk)
+        return guard.done("", "job", queue.submit("peek", {"upload": kept.pk}, request.user).pk)
+
+
+def _saved_under(request: Request, upload: Upload) -> SavedMapping | None:
+    name = typed_name(request.POST.get("save_as", ""))
+    return SavedMapping.objects.filter(kind=upload.kind, name=name).first()
+
+
+def _save_mapping(request: Request, upload: Upload, text: str) -> str:
+    if not (name := typed_name(request.POST.get("save_as", ""))):
+        return ""
+    taken = _saved_under(request, upload)
+    if taken and taken.text != text and request.POST.get("replace") != name:
+        raise Refusal(
+            _(
+                "There is already a mapping named “%s”. Choose another name, or tick the box to replace it."
+            )
+            % name
+        )
+    SavedMapping.objects.update_or_create(kind=upload.kind, name=name, defaults={"text": text})
+    events.record(request.user, "save mapping", name, text)
+    return _("The mapping is saved as “%s”.") % name
+
+
+def _apply(request: Request, guard: Guard, upload: Upload, text: str) -> HttpResponse:
+    before, after = (Mapping.parse(each, upload.kind) for each in (upload.mapping, text))
+    with guard.saving():
+        said = _save_mapping(request, upload, text)
+        upload.mapping, upload.suggested = text, []
+        upload.save()
+        if "check" in request.POST:
+            trial = uploads.import_parameters(upload, dry_run=True, skip_invalid=True)
+            return guard.done(said, "job", queue.submit("import", trial, request.user).pk)
+        if (after.encoding, after.sheets) != (before.encoding, before.sheets):
+            peek = queue.submit("peek", {"upload": upload.pk}, request.user)
+            return guard.done(said, "job", peek.pk)
+        return guard.done(said, "columns", upload.pk)
 
 
 @allow(Role.ANALYST)
-def columns(request: Request, pk: int) -> HttpResponse:
+@guarded(lambda request, pk: get_object_or_404(Upload, pk=pk).mapping)
+def columns(request: Request, guard: Guard, pk: int) -> HttpResponse:
     own = get_object_or_404(Upload, pk=pk, suggested__isnull=False)
     mapping, examples = Mapping.parse(own.mapping, own.kind), preview.examples(own)
-    if "as_text" in request.POST:
-        return _apply(request, own, mapping, request.POST.get("text", ""))
-    form = MappingForm(request.POST or None, own.kind, mapping, list(examples))
-    if form.is_valid():
-        return _apply(request, own, mapping, form.text)
+    as_text = "as_text" in request.POST
+    if as_text and guard.accepts():
+        return _apply(request, guard, own, request.POST.get("text", ""))
+    form = MappingForm(None if as_text else request.POST or None, own.kind, mapping, list(examples))
+    if guard.accepts(form):
+        return _apply(request, guard, own, form.text)
     context = {
         "upload": own,
         "form": form,
+        "taken": _saved_under(request, own),
         "columns": [
             (*row, examples[row[0]], row[0] in (own.suggested or []))
             for row in form.column_fields()
@@ -101,10 +118,18 @@ def template(request: Request, kind: str, form: str) -> HttpResponseBase:
 @allow(Role.ANALYST)
 def saved_mapping(request: Request, pk: int) -> HttpResponseBase:
     saved = get_object_or_404(SavedMapping, pk=pk)
-    if request.method == "POST":
-        saved.delete()
-        messages.success(request, _("The mapping is deleted."))
-        return redirect("data")
     return FileResponse(
         io.BytesIO(saved.text.encode()), as_attachment=True, filename=f"mapping-{pk}.toml"
     )
+
+
+@allow(Role.ANALYST)
+@guarded(lambda request, pk: get_object_or_404(SavedMapping, pk=pk).text)
+def delete_mapping(request: Request, guard: Guard, pk: int) -> HttpResponse:
+    saved = get_object_or_404(SavedMapping, pk=pk)
+    if not guard.accepts():
+        return render(request, "intake/delete.html", {"name": saved.name, "text": saved.text})
+    with guard.saving():
+        events.record(request.user, "delete mapping", saved.name, saved.text)
+        saved.delete()
+        return guard.done(_("The mapping is deleted."), "data")

@@ -16,7 +16,11 @@ class Command(JobCommand):
 
     def run(self, **options: Any) -> None:
         if options["action"] == "withdraw":
-            self.run_job("withdraw", {"batch": options["number"]})
+            result = self.run_job("withdraw", {"batch": options["number"]})
+            if result["kept"]:
+                self.say(f"Some rows stay, as other imports hold them too: {result['kept']}.")
+            for name in result["paused"]:
+                self.say(f"The source {name} is paused. It resumes when you next run it.")
             self.say(
                 f"Import {options['number']} is withdrawn. Models that learned from it are not "
                 "retrained."

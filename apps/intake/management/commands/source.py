@@ -11,7 +11,7 @@ from apps.intake.fields import KINDS
 from apps.intake.forms import SourceForm
 from apps.intake.models import Source
 
-LISTED = ("name", "kind", "variable", "every_hours")
+LISTED = ("name", "kind", "variable", "every_hours", "paused")
 
 
 class Command(LoadingCommand):
