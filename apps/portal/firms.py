@@ -12,11 +12,11 @@ from apps.core.columns import day_number
 from apps.core.prepared import Lookup
 from apps.intake import fields
 from apps.intake.declarations import NO_SEGMENT, TAKEN
-from apps.intake.known import BLANK, LOST_ZEROS
+from apps.intake.known import LOST_ZEROS
 from apps.portal.parsing import Refused
 from apps.register import indicators, reader
-from apps.register.details import FOLLOWED, Details, followed, inherited
-from apps.register.models import Audit, Batch, Declaration, Taxpayer
+from apps.register.details import NEW_TAXPAYER, Details, declared, offered_by_portal
+from apps.register.models import Batch, Declaration, Outcome, Taxpayer
 from apps.register.search import lost_zeros
 from apps.register.versions import Verdict, Version, in_order, judge
 from veritas_ml.accounts import ACCOUNTS
@@ -25,14 +25,14 @@ Row = dict[str, Any]
 # Stand-in ids for what is not stored yet. They sort last, as the real ones will.
 UNSTORED = 2**40
 _unstored = count(UNSTORED)
-CHANGEABLE = ("name", "segment", "activity_code", "sector")
+# A number far ahead would stand above every later correction.
+LONGEST_VERSION_STEP = 20
+_HELD = ("name", "segment", "activity_code", "sector", "status")  # a filing never moves an office
 _TAXPAYERS = Lookup(
-    Taxpayer.objects.annotate(batch_state=F("batch__state")),
-    "tin",
-    ("id", "batch_state", "status", *CHANGEABLE),
+    Taxpayer.objects.annotate(batch_state=F("batch__state")), "tin", ("id", "batch_state", *_HELD)
 )
 _DECLARATIONS = Lookup(Declaration.objects.published(), "taxpayer_id", reader.DECLARATION_COLUMNS)
-_AUDITS = Lookup(Audit.objects.published(), "taxpayer_id", reader.AUDIT_COLUMNS)
+_OUTCOMES = Lookup(Outcome.objects.filter(replaced_at=None), "taxpayer_id", reader.AUDIT_COLUMNS)
 
 
 def _version(row: Row) -> Version:
@@ -45,32 +45,17 @@ def _indicators(given: Row) -> str:
     return str(indicators.as_text(columns, 1)[0])
 
 
-def _as_arrays(row: Row) -> Details:
-    return dict(
-        zip(FOLLOWED, np.array([[row.get(name, "")] for name in FOLLOWED], object), strict=True)
-    )
-
-
-def _as_row(details: Details) -> Row:
-    return {name: values[0] for name, values in details.items()}
-
-
 @dataclass
 class Firm:
     id: int
     tin: str
-    stored: Row | None = None  # an unfinished or withdrawn import's taxpayer is stored, yet unknown
-    details: Row = field(default_factory=BLANK.copy)
+    # As the register shows it. A taxpayer of an unfinished or withdrawn import has an id, but this
+    # is None, as it is for a new one.
+    known: Details | None = None
+    details: Details = NEW_TAXPAYER  # as the request's filings leave it
     lost_zeros: bool = False
     years: dict[int, list[Row]] = field(default_factory=dict)  # the versions, in order of arrival
     audits: list[Row] = field(default_factory=list)
-
-    @property
-    def is_known(self) -> bool:
-        return self.stored is not None and self.stored["batch_state"] in (
-            None,
-            Batch.State.PUBLISHED,
-        )
 
     def in_order(self, year: int) -> list[Row]:
         versions = self.years[year]
@@ -78,50 +63,56 @@ class Firm:
             return versions
         return [versions[at] for at, _ in in_order(list(map(_version, versions)))]
 
-    def _offered(self, given: Row) -> Details:
-        """A key cannot move a taxpayer to another segment or office."""
-        fixed = {
-            "segment": self.details["segment"],
-            "office": self.is_known or self.details["office"],
-        }
-        return _as_arrays({name: value for name, value in given.items() if not fixed.get(name)})
-
     def file(self, given: Row) -> tuple[Row, bool]:
         """The version that a filing is or repeats, and whether it is new. Raises Refused."""
         if self.lost_zeros:
             raise Refused({"tin": f"{LOST_ZEROS}; send it with them"})
-        year, offered, held = given["fiscal_year"], self._offered(given), _as_arrays(self.details)
-        versions, filed_with = self.years.get(year, []), inherited(offered, held)
+        year, said = (
+            given["fiscal_year"],
+            Details(*(given.get(name, "") for name in Details._fields)),
+        )
+        offered = offered_by_portal(said, self.details, is_known=bool(self.known or self.years))
+        (filed_with,), after = declared(self.details, max(self.years, default=0), [(year, offered)])
+        if not filed_with.segment:
+            raise Refused({"segment": NO_SEGMENT})
         declaration = {
             **{name: given.get(name) for name in ("fiscal_year", "version", "filed_on", *ACCOUNTS)},
-            **_as_row(filed_with),
+            **{name: getattr(filed_with, name) for name in ("segment", "activity_code", "sector")},
             "id": next(_unstored),
             "taxpayer_id": self.id,
+            "batch_id": None,
             "indicators": _indicators(given),
         }
-        if not declaration["segment"]:
-            raise Refused({"segment": NO_SEGMENT})
-        verdict, twin = judge(list(map(_version, versions)), _version(declaration))
+        versions = self.years.get(year, [])
+        stored = list(map(_version, versions))
+        verdict, twin = judge(stored, _version(declaration))
         if verdict == Verdict.CONFLICT:
             raise Refused({"version": TAKEN}, 409)
         if verdict == Verdict.UNCHANGED:
             return versions[twin], False
-        self.years[year], said = [*versions, declaration], {**offered, **filed_with}
-        newest = said if year == max(self.years) else _as_arrays({})
-        self.details |= _as_row(followed(held, newest, said))
+        if (
+            given.get("version", 0)
+            > (in_order(stored)[-1][1] if stored else 0) + LONGEST_VERSION_STEP
+        ):
+            raise Refused(
+                {"version": f"is over {LONGEST_VERSION_STEP} ahead of the version on file"}
+            )
+        self.years[year], self.details = [*versions, declaration], after
         return declaration, True
 
 
 def look_up(tins: Collection[str]) -> dict[str, Firm]:
-    firms = {row["tin"]: Firm(row["id"], row["tin"], row) for row in _TAXPAYERS(tins)}
-    known = {firm.id: firm for firm in firms.values() if firm.is_known}
-    for firm in known.values():
-        firm.details.update(firm.stored or {})
-    for row in sorted(_DECLARATIONS(known), key=lambda own: own["id"]):
+    firms, known = {}, {}
+    for row in _TAXPAYERS(tins):
+        firm = firms[row["tin"]] = Firm(row["id"], row["tin"])
+        if row["batch_state"] in (None, Batch.State.PUBLISHED):
+            firm.known = firm.details = Details(**{name: row[name] for name in _HELD})
+            known[firm.id] = firm
+    for row in sorted(_DECLARATIONS(known), key=lambda row: row["id"]):
         known[row["taxpayer_id"]].years.setdefault(row["fiscal_year"], []).append(row)
-    for row in sorted(_AUDITS(known), key=lambda own: own["id"]):
+    for row in sorted(_OUTCOMES(known), key=lambda row: row["id"]):
         known[row["taxpayer_id"]].audits.append(row)
     firms |= {tin: Firm(next(_unstored), tin) for tin in tins if tin not in firms}
-    for tin in lost_zeros([tin for tin, firm in firms.items() if not firm.is_known]):
+    for tin in lost_zeros([tin for tin, firm in firms.items() if not firm.known]):
         firms[tin].lost_zeros = True
     return firms

@@ -6,6 +6,7 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import OpenApiExample, OpenApiParameter, OpenApiResponse
 
 from apps.intake.cell_rules import FIRST_YEAR
+from apps.portal.firms import LONGEST_VERSION_STEP
 from apps.portal.parsing import MOST_FILINGS
 from apps.scoring import exports
 from apps.scoring.models import Screening
@@ -53,7 +54,12 @@ _FILING = {
         "sector": _optional("string", "Else derived from the activity code.", maxLength=60),
         "office": _optional("string", "Ignored for a known taxpayer.", maxLength=100),
         "filed_on": _optional("string", format="date"),
-        "version": _optional("integer", minimum=0, maximum=999_999),
+        "version": _optional(
+            "integer",
+            f"At most {LONGEST_VERSION_STEP} ahead of the version on file.",
+            minimum=0,
+            maximum=999_999,
+        ),
         **{name: _AMOUNT | {"description": label} for name, label in LABELS.items()},
     },
     "patternProperties": {r"^x_\w+$": _AMOUNT},
@@ -70,7 +76,7 @@ _ANSWERED = {
 }
 _ANSWER = {
     "type": "object",
-    "description": "A limited key gets `receipt` and `action` only.",
+    "description": "Only a key made with `--scores` gets more than `receipt` and `action`.",
     "required": ["receipt", "action"],
     "properties": _ANSWERED,
 }

@@ -13,6 +13,7 @@ class ScoringConfig(AppConfig):
                 "apps.scoring.training.train",
                 _("Training"),
                 lock="training",
+                form_page="train",
                 result_url="apps.scoring.views.url_of_model_set",
             ),
             train_part=Kind("apps.scoring.training.train_part", _("Part of a training")),

@@ -2,6 +2,7 @@ from typing import Any, Self
 
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from apps.core.models import ApiKey, Segment, User
 from apps.register.models import Declaration, Taxpayer
@@ -100,7 +101,7 @@ class Figures(models.Model):
 
 
 class Score(Figures):
-    """The score of a declaration's current version."""
+    """The score of a year's declaration: of its current version, or see `amendments.py`."""
 
     sheet = _derived(Sheet, "scores")
     taxpayer = _derived(Taxpayer, "scores")
@@ -125,6 +126,12 @@ class Screening(models.Model):
         NUDGE = "nudge"
         REVIEW = "review"
 
+    class Cause(models.TextChoices):
+        SCORE = "score", _("Its chance of reaching the threshold is high.")
+        NOT_COVERED = "not_covered", _("It now files as a bank or insurer, which is not scored.")
+        DROPS = "drops", _("It amends a declaration, and leaves out figures that were there.")
+        LOWERS = "lowers", _("It amends a declaration to a lower risk, with no more profit.")
+
     receipt = models.CharField(max_length=32)
     declaration = models.OneToOneField(Declaration, models.PROTECT, related_name="screening")
     taxpayer = models.ForeignKey(
@@ -136,8 +143,13 @@ class Screening(models.Model):
     follows = models.BigIntegerField(null=True)
     key = models.ForeignKey(ApiKey, models.PROTECT, db_index=False, related_name="+")
     action = models.CharField(max_length=10, choices=Action, blank=True)  # blank until it is scored
+    cause = models.CharField(max_length=12, choices=Cause, blank=True)  # of a review
     awaits_review = models.BooleanField()
     received_at = models.DateTimeField()
+    # What withdrawing an import needs to file it again: the register's edition at the time, and
+    # the JSON of its fields besides the figures.
+    edition = models.BigIntegerField(default=0)
+    given = models.TextField(blank=True)
 
     class Meta:
         constraints = [

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from django.db import transaction
 from django.db.models import F
 
 from apps.core import events
 from apps.core.errors import Refusal
+from apps.core.locks import Lock, holding
 from apps.core.models import Policy, User
 from apps.core.money import Currency
 from apps.register.models import Change, Declaration
@@ -14,7 +14,7 @@ from apps.register.models import Change, Declaration
 RESCORING = {"sector_table", "uncovered_codes", "sme_threshold", "lt_threshold", "sme_cut_off"}
 
 
-@transaction.atomic
+@holding(Lock.DESKS)
 def change_policy(user: User | None, **values: Any) -> None:
     policy = Policy.current()
     changed = {name: value for name, value in values.items() if getattr(policy, name) != value}

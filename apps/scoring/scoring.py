@@ -13,11 +13,13 @@ from django.utils import timezone
 from apps.core import bulk, events, fetching, files
 from apps.core.columns import numbers
 from apps.core.deleting import delete_in_turns
+from apps.core.locks import Lock, holding
 from apps.core.models import Policy
 from apps.jobs.parts import one_blas_thread, run_parts
 from apps.jobs.run import Run
 from apps.register import model_inputs, reader
-from apps.register.models import Audit, Change, Declaration, Taxpayer, TaxpayerEdit
+from apps.register.models import Change, Taxpayer
+from apps.scoring.amendments import ranked_rows
 from apps.scoring.ledger import (
     MOST_RECENT,
     columns_of,
@@ -29,19 +31,16 @@ from apps.scoring.ledger import (
 from apps.scoring.loading import active_set, models_of
 from apps.scoring.models import ModelSet, Score, Sheet
 from apps.scoring.sheet_rows import score_columns, score_table
-from veritas_ml.timeline import current_rows
 
-FIRMS_IN_ONE_TRANSACTION = 2_000
 FIRMS_IN_A_PART = 10_000
 RETIRED_SHEETS_STAY = timedelta(minutes=5)
 
 
 def _scored(sheet: Sheet, policy: Policy, **firms: Any) -> tuple[pa.Table, dict[str, int]]:
     register = model_inputs.read_register(policy, **firms)
-    rows = current_rows(register)
-    table = score_table(
-        score_columns(models_of(sheet.model_set), rows, register.audits, policy), sheet.pk
-    )
+    models = models_of(sheet.model_set)
+    rows = ranked_rows(register, models)
+    table = score_table(score_columns(models, rows, register.audits, policy), sheet.pk)
     uncovered = int(np.sum(~rows.covered))
     return table, {
         "scored": len(table),
@@ -61,18 +60,6 @@ def score_part(run: Run, sheet: int, first: int, last: int) -> None:
         run.progress(done / len(table), "")
 
 
-def _imported_firms(changes: list[Change]) -> set[int] | None:
-    """None if there are too many to rescore in one transaction."""
-    if any(change.batch_id is None for change in changes):
-        return None
-    firms: set[int] = set()
-    batches = [change.batch_id for change in changes]
-    for records in (Declaration.objects, Audit.objects, TaxpayerEdit.objects):
-        own = records.filter(batch__in=batches).values_list("taxpayer", flat=True)
-        firms.update(own.distinct()[: FIRMS_IN_ONE_TRANSACTION + 1])
-    return firms if len(firms) <= FIRMS_IN_ONE_TRANSACTION else None
-
-
 def _forget(changes: list[Change]) -> None:
     for start in range(0, len(changes), 10_000):
         Change.objects.filter(
@@ -80,13 +67,13 @@ def _forget(changes: list[Change]) -> None:
         ).delete()
 
 
-def _update_live_sheet(run: Run, changes: list[Change], firms: set[int]) -> None:
+def _update_live_sheet(run: Run, changes: list[Change]) -> None:
     sheet = Sheet.objects.live().get()
-    own = reader.of_firms(firms)
+    own = reader.of_firms(change.taxpayer_id or 0 for change in changes)
     table, counts = _scored(sheet, Policy.current(), **own)
     write, before = bulk.prepare_insert(Score, table), Score.objects.filter(sheet=sheet, **own)
     had = reader.keys_of(fetching.read(before, taxpayer_id=pa.int64(), fiscal_year=pa.int64()))
-    with run.holding():
+    with holding(Lock.REGISTER), run.holding():  # filings write these rows too
         before.delete()
         write()
     # Readers see what was added since the snapshot, but not what has gone.
@@ -144,15 +131,9 @@ def score(run: Run, model_set: int | None = None) -> None:
     discard_sheets(unfinished=True)
     # Listed before anything is read: a change made from now on stays for the next run.
     changes = list(Change.objects.all())
-    wide = [change for change in changes if change.taxpayer_id is None]
-    firms = None if model_set else _imported_firms(wide)
-    if firms is None:
+    if model_set or any(change.taxpayer_id is None for change in changes):
         _build_sheet(run, chosen, changes, promoting=bool(model_set))
         return
-    if wide:
-        _update_live_sheet(run, wide, firms)
-    filed = [change for change in changes if change.taxpayer_id]
-    for start in range(0, len(filed), FIRMS_IN_ONE_TRANSACTION):
-        run.progress(start / len(filed), "Scoring what has changed")
-        some = filed[start : start + FIRMS_IN_ONE_TRANSACTION]
-        _update_live_sheet(run, some, {change.taxpayer_id or 0 for change in some})
+    for start in range(0, len(changes), Change.MOST_TAXPAYERS):
+        run.progress(start / len(changes), "Scoring what has changed")
+        _update_live_sheet(run, changes[start : start + Change.MOST_TAXPAYERS])

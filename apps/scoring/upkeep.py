@@ -17,7 +17,8 @@ RETRY_AFTER = timedelta(minutes=10)
 
 def scores_are_stale(taxpayer: Taxpayer | None = None) -> bool:
     """Whether an import or a setting awaits scoring or, given a taxpayer, any change of its own."""
-    return Change.objects.filter(Q(taxpayer=None) | Q(taxpayer=taxpayer)).exists()
+    of_all = Q(taxpayer=None) | Q(batch__isnull=False)
+    return Change.objects.filter(of_all | Q(taxpayer=taxpayer)).exists()
 
 
 def keep_scores_fresh() -> None:
