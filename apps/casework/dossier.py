@@ -1,8 +1,9 @@
 """All that the register and the models hold on one taxpayer."""
 
+from contextlib import suppress
 from datetime import date
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +15,11 @@ from apps.core.models import Policy, User
 from apps.planning.models import Case, Plan
 from apps.planning.visibility import cases_of
 from apps.register import model_inputs, reader
-from apps.register.models import Source, Taxpayer
+from apps.register.audits import histories_of
+from apps.register.models import Audit, Taxpayer
+from apps.register.outcomes import Entry, OutcomeRow
 from apps.scoring import reasons
+from apps.scoring.amendments import ranked_rows
 from apps.scoring.loading import models_of, reading_of
 from apps.scoring.models import ModelSet, Score
 from veritas_ml.features import POSITION
@@ -23,20 +27,32 @@ from veritas_ml.ratios import RATIOS, ratios
 from veritas_ml.timeline import Rows, current_rows
 
 
+class Revision(NamedTuple):
+    entry: Entry
+    author: User | None
+    rows: list[OutcomeRow]
+
+    @property
+    def is_closed(self) -> bool:
+        return any(row.closed_on for row in self.rows)
+
+
 class Dossier:
     def __init__(self, taxpayer: Taxpayer, user: User, policy: Policy, year: int | None) -> None:
         self.taxpayer, self.user, self.policy = taxpayer, user, policy
         self._declarations = reader.declaration_table(taxpayer_id=taxpayer.pk)
         self._audits = reader.audit_table(taxpayer_id=taxpayer.pk)
+        self._histories = histories_of([taxpayer.pk])[taxpayer.pk]
         self.scores = list(Score.objects.live().filter(taxpayer=taxpayer).order_by("fiscal_year"))
         current = pa.array(reader.is_current(self._declarations))
         self.versions = self._declarations.append_column("current", current).to_pylist()
         self.years = sorted({version["fiscal_year"] for version in self.versions})
         self.audited_years = {
-            each
-            for own in self.audits
-            if own["closed_on"] and not own["corrected"]
-            for each in own["years"]
+            year
+            for history in self._histories
+            for row in history.in_force
+            if row.closed_on
+            for year in row.years
         }
         self.first_open_year = policy.first_open_year(date.today())
         at_stake = {
@@ -52,8 +68,22 @@ class Dossier:
 
     @cached_property
     def _row(self) -> Rows:
-        rows = current_rows(model_inputs.as_register(self._declarations, self._audits, self.policy))
+        """The chosen year, as it was scored."""
+        register, models = (
+            model_inputs.as_register(self._declarations, self._audits, self.policy),
+            None,
+        )
+        with suppress(Refusal):
+            models = self.model_set and models_of(self.model_set)
+        rows = ranked_rows(register, models) if models else current_rows(register)
         return rows.take(rows.year == self.year)
+
+    @property
+    def ranked_version(self) -> int | None:
+        """The number of the version that the score is of, if that is not the current one."""
+        scored = self.score and self.score.declaration_id
+        earlier = (version for version in self.versions if not version["current"])
+        return next((version["number"] for version in earlier if version["id"] == scored), None)
 
     @cached_property
     def assessment(self) -> dict[str, Any]:
@@ -103,28 +133,25 @@ class Dossier:
         return shown
 
     @cached_property
-    def audits(self) -> list[dict[str, Any]]:
-        """Newest first. A corrected outcome stays, marked; a finished open row does not."""
-        return [
-            own
-            | {
-                "years": list(range(own["first_year"], own["last_year"] + 1)),
-                "corrected": not np.isnan(own["replaced"]),
-                "picked_by": Source(own["source"]).label if own["source"] else "",
-            }
-            for own in sorted(
-                self._audits.to_pylist(),
-                key=lambda own: (own["last_year"], own["id"]),
-                reverse=True,
+    def audits(self) -> list[tuple[Audit, list[Revision]]]:
+        """Newest first, each with its revisions, of which the first is in force."""
+        stored = self.taxpayer.audits.in_bulk()
+        authors = User.objects.filter(pk__in=self.taxpayer.outcomes.values("recorded_by")).in_bulk()
+        found = [
+            (
+                stored[history.id],
+                [
+                    Revision(entry, authors.get(entry.recorded_by_id), rows)
+                    for entry, rows in history.revisions()
+                ][::-1],
             )
-            if own["closed_on"] or np.isnan(own["replaced"])
+            for history in self._histories
+            if history.id in stored
         ]
+        return sorted(found, key=lambda pair: (pair[0].years[-1], pair[0].pk), reverse=True)
 
     @cached_property
     def cases(self) -> list[Case]:
-        own = cases_of(self.user).filter(taxpayer=self.taxpayer, plan__state=Plan.State.APPROVED)
-        return list(
-            own.exclude(rank=None)
-            .select_related("plan__office", "plan__decided_by", "assignee")
-            .order_by("-plan")
-        )
+        cases = cases_of(self.user).filter(taxpayer=self.taxpayer, plan__state=Plan.State.APPROVED)
+        cases = cases.listed().select_related("plan__office", "plan__decided_by", "assignee")
+        return list(cases.prefetch_related("audits").order_by("-plan"))

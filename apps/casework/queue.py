@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from django import forms
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
@@ -16,6 +17,7 @@ from apps.core.columns import among, numbers
 from apps.core.listing import Listing, listing, listing_of_columns
 from apps.core.models import Office, Policy, Segment, User
 from apps.planning.models import Decision
+from apps.register.models import Taxpayer
 from apps.register.search import searched
 from apps.scoring.ledger import Ledger, ledger_of
 from apps.scoring.models import ModelSet, Score, Sheet
@@ -30,6 +32,18 @@ VIEWS = {
     "dismissal": _("Dismissed"),
     "all": _("All scored"),
 }
+
+
+def _dismissed(scores: pa.Table) -> Array:
+    """Which scores a standing dismissal covers."""
+    standing = Decision.objects.filter(standing=True, kind=Decision.Kind.DISMISSAL)
+    dismissals = fetching.read(standing, taxpayer_id=pa.int64(), through_year=pa.int64())
+    decision, row = matches(numbers(scores["taxpayer_id"]), numbers(dismissals["taxpayer_id"]))
+    covered = np.zeros(len(scores), dtype=bool)
+    covered[row] = (
+        numbers(scores["fiscal_year"])[row] <= numbers(dismissals["through_year"])[decision]
+    )
+    return covered
 
 
 class QueueFilter(forms.Form):
@@ -60,25 +74,28 @@ class QueueFilter(forms.Form):
         scores = ledger.scores
         year = numbers(ledger.scores["fiscal_year"])
         standing = Decision.objects.filter(standing=True)
-        if view in Decision.Kind.values:
-            return ledger.of_firms(
-                list(standing.filter(kind=view).values_list("taxpayer", flat=True))
-            )[ledger.owner]
+        if view == Decision.Kind.REFERRAL:
+            referred = standing.filter(kind=view).values_list("taxpayer", flat=True)
+            return ledger.of_firms(list(referred))[ledger.owner]
+        if view == Decision.Kind.DISMISSAL:
+            return _dismissed(scores)
         if view:
             return np.ones(len(year), dtype=bool) if view == "all" else numbers(scores[view])
-        shown = (
-            numbers(scores["flagged"])
-            & ~numbers(scores["audited"])
-            & (year >= self.policy.first_open_year(date.today()))
+        is_open = ~numbers(scores["audited"]) & (year >= self.policy.first_open_year(date.today()))
+        return np.asarray(numbers(scores["flagged"]) & is_open & ~_dismissed(scores))
+
+    def referred_without_a_score(self) -> QuerySet[Taxpayer]:
+        """The list is one of scores, so under Referred these firms are named beside it."""
+        if not self.is_valid() or self.cleaned_data["show"] != Decision.Kind.REFERRAL:
+            return Taxpayer.objects.none()
+        given = self.cleaned_data
+        referred = restrict(searched(given["q"]), self.user, "office").filter(
+            decisions__standing=True,
+            decisions__kind=Decision.Kind.REFERRAL,
+            **{name: given[name] for name in ("segment", "office") if given.get(name)},
         )
-        dismissed = fetching.read(
-            standing.filter(kind=Decision.Kind.DISMISSAL),
-            taxpayer_id=pa.int64(),
-            through_year=pa.int64(),
-        )
-        decision, row = matches(numbers(scores["taxpayer_id"]), numbers(dismissed["taxpayer_id"]))
-        shown[row[year[row] <= numbers(dismissed["through_year"])[decision]]] = False
-        return shown
+        scored = Score.objects.live().filter(taxpayer=OuterRef("pk"))
+        return referred.exclude(Exists(scored)).select_related("office").order_by("tin")
 
     @cached_property
     def found(self) -> Array:

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time
+from itertools import pairwise
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.casework.dossier import Dossier
-from apps.planning.models import Case, Plan
+from apps.core.models import Event
+from apps.core.years import written_years
+from apps.planning.models import Case, Decision, Plan
 from apps.register.models import Source
 
 
@@ -32,9 +35,8 @@ def _of_plans(dossier: Dossier) -> Iterator[Entry]:
             _("Listed for audit in %s, then dropped") if dropped else _("Listed for audit in %s")
         )
         assert plan.decided_at
-        yield Entry(
-            plan.decided_at, title % plan.quarter, case.note, _("approved by %s") % plan.decided_by
-        )
+        text, approver = case.dropped_because or case.note, _("approved by %s") % plan.decided_by
+        yield Entry(plan.decided_at, title % plan.quarter, text, approver)
     removed = dossier.taxpayer.cases.filter(
         rank=None, source=Source.OFFICER, plan__state=Plan.State.APPROVED
     )
@@ -45,22 +47,49 @@ def _of_plans(dossier: Dossier) -> Iterator[Entry]:
         )
 
 
+def _of_decisions(dossier: Dossier) -> Iterator[Entry]:
+    endings = {
+        (Decision.Kind.REFERRAL.value, Decision.Ending.WITHDRAWN.value): _("Referral withdrawn"),
+        (Decision.Kind.DISMISSAL.value, Decision.Ending.WITHDRAWN.value): _("Dismissal withdrawn"),
+        (Decision.Kind.DISMISSAL.value, Decision.Ending.OVERRULED.value): _("Dismissal overruled"),
+    }
+    for decision in dossier.taxpayer.decisions.select_related("made_by", "ended_by"):
+        yield Entry(
+            decision.made_at, decision.get_kind_display(), decision.reason, decision.made_by
+        )
+        if decision.ended_at and (title := endings.get((decision.kind, decision.ending))):
+            yield Entry(decision.ended_at, title, decision.ended_because, decision.ended_by)
+
+
+def _of_audits(dossier: Dossier) -> Iterator[Entry]:
+    for audit, revisions in dossier.audits:
+        years = written_years(audit.years)
+        if audit.opened_on:
+            yield Entry(_at(audit.opened_on, time.max), _("Audit of %s opened") % years)
+        if audit.closed_on:
+            yield Entry(_at(audit.closed_on, time.max), _("Audit of %s closed") % years)
+        for revision, earlier in pairwise(revisions):
+            if earlier.is_closed and revision.author:
+                corrected = _("Outcome of %s corrected") % years
+                yield Entry(revision.entry.recorded_at, corrected, by=revision.author)
+
+
 def timeline(dossier: Dossier) -> list[Entry]:
     entries = [
         Entry(note.made_at, _("Note"), note.text, note.made_by)
         for note in dossier.taxpayer.notes.select_related("made_by")
     ]
+    entries += [*_of_decisions(dossier), *_of_plans(dossier), *_of_audits(dossier)]
     entries += [
-        Entry(own.made_at, own.get_kind_display(), own.reason, own.made_by)
-        for own in dossier.taxpayer.decisions.select_related("made_by")
+        Entry(event.at, _("A filing changed its details"), event.detail, event.actor)
+        for event in Event.objects.filter(action="change taxpayer", subject=dossier.taxpayer.tin)
     ]
-    entries += _of_plans(dossier)
     said = {"nudge": _("Nudged to check it."), "review": _("Sent for review.")}
     entries += [
         Entry(
             own.received_at,
             _("The portal sent %d") % own.fiscal_year,
-            said.get(own.action, ""),
+            f"{said.get(own.action, '')} {own.get_cause_display()}".strip(),
             _("receipt %s") % own.receipt,
         )
         for own in dossier.taxpayer.screenings.all()
@@ -73,12 +102,4 @@ def timeline(dossier: Dossier) -> list[Entry]:
                 else _("Filed %(fiscal_year)s, version %(number)s")
             )
             entries.append(Entry(_at(own["filed_on"], time.min), title % own))
-    for own in dossier.audits:
-        span = "–".join(map(str, sorted({own["first_year"], own["last_year"]})))
-        for name, title in (
-            ("opened_on", _("Audit of %s opened")),
-            ("closed_on", _("Audit of %s closed")),
-        ):
-            if own[name] and not own["corrected"]:
-                entries.append(Entry(_at(own[name], time.max), title % span))
     return sorted(entries, key=lambda entry: entry.at)[::-1]

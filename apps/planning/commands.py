@@ -8,6 +8,7 @@ from apps.core.errors import Refusal
 from apps.core.models import Office, Segment
 from apps.planning.brief import Brief
 from apps.planning.quarters import Quarter
+from apps.scoring.cautions import cautions
 from apps.scoring.commands import ScoringCommand
 
 MOST_CASES = 1_000_000
@@ -62,4 +63,7 @@ class PlanningCommand(ScoringCommand):
             },
             **more,
         )
-        return Planner(brief, options["seed"])
+        planner = Planner(brief, options["seed"])
+        for caution in cautions(planner.model_set, brief.segment):
+            self.say(caution)
+        return planner

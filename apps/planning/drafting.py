@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from django.db import transaction
+from django.utils import timezone
 
 from apps.core import bulk, events
 from apps.core.columns import floats, numbers, whole
+from apps.core.locks import Lock, holding
 from apps.core.models import Policy, User
 from apps.planning.eligibility import Pool
-from apps.planning.models import Case, Decision, Plan, expiry
+from apps.planning.models import Case, Contribution, Decision, Plan, expiry
 from apps.planning.outlook import Outlook, Planner
 from apps.register import reader
 from apps.register.models import Taxpayer
@@ -47,10 +48,10 @@ def describe_cases(
     listed = Taxpayer.objects.filter(**reader.of_firms(cases.firm.tolist(), "pk"))
     owners = reader.taxpayer_table(listed, "name", "office")
     owners = owners.take(pc.index_in(cases.firm, whole(owners["id"])))
-    referrals = dict(
-        Decision.objects.filter(standing=True, kind=Decision.Kind.REFERRAL).values_list(
-            "taxpayer", "reason"
-        )
+    standing = Decision.objects.filter(standing=True, kind=Decision.Kind.REFERRAL)
+    referrals = {firm: rest for firm, *rest in standing.values_list("taxpayer", "pk", "reason")}
+    referral, note = zip(
+        *(referrals.get(pk, (None, "")) for pk in cases.firm.tolist()), strict=True
     )
 
     years = [own.tolist() for own in np.split(year, ends[:-1])]
@@ -69,7 +70,9 @@ def describe_cases(
         "flagged": reading.flagged(cases.chance, cases.amount).tolist(),
         "anomaly": main["anomaly"].to_pylist(),
         "unfamiliar": main["unfamiliar"].to_pylist(),
-        "note": [referrals.get(firm, "") for firm in cases.firm.tolist()],
+        "note": note,
+        "referral_id": referral,
+        "expected_by_year": [part.tolist() for part in np.split(at_stake, ends[:-1])],
     }
     if explained:
         found = reasons.explain(
@@ -105,32 +108,59 @@ def listed_cases(
             "inclusion": inclusion[at],
             "below_threshold": bool(chosen.below_threshold[at]),
         }
+        | planner.keeping.marks.get(fields["taxpayer_id"], {})
         for at, fields in enumerate(described)
     ]
 
 
 def store_cases(plan: Plan, cases: list[dict[str, Any]]) -> None:
-    usual = {"state": Case.State.PLANNED.value, "reserved": False, "below_threshold": False}
-    rows = [usual | own | {"plan_id": plan.pk, "years": json.dumps(own["years"])} for own in cases]
+    usual = {
+        "plan_id": plan.pk,
+        "state": Case.State.PLANNED.value,
+        "dropped_because": "",
+        **dict.fromkeys(("reserved", "below_threshold", "added"), False),
+        **dict.fromkeys(("assignee_id", "carried_from_id")),
+    }
+    rows = [
+        usual | case | {name: json.dumps(case[name]) for name in ("years", "expected_by_year")}
+        for case in cases
+    ]
     bulk.prepare_insert(Case, pa.Table.from_pylist(rows))()
 
 
-def draft(planner: Planner, user: User | None) -> tuple[Plan, Outlook]:
-    """A draft reserves nothing."""
-    outlook = planner.outlook()
-    brief, cases = outlook.brief, listed_cases(planner, outlook)
-    with transaction.atomic():
-        plan = Plan.objects.create(
-            segment=brief.segment,
-            quarter=brief.quarter,
-            office_id=brief.office,
-            brief=asdict(brief),
-            seed=planner.seed,
-            model_set=planner.model_set,
-            counts=outlook.counts,
-            created_by=user,
-            **outlook.forecast._asdict(),
-        )
-        store_cases(plan, cases)
-        events.record(user, "draft", plan, f"{plan.title}: {len(cases)} cases")
-    return plan, outlook
+def record_work(user: User | None, action: str, plan: Plan, detail: str = "") -> None:
+    """Log a change to a plan before its approval, which its maker can then never give."""
+    if user:
+        Contribution.objects.get_or_create(plan=plan, user=user)
+    events.record(user, action, plan, detail)
+
+
+class Draft:
+    """A list that is worked out, and ready to be stored. Working it out may take seconds."""
+
+    def __init__(self, planner: Planner) -> None:
+        self.drafted_at = timezone.now()
+        self.planner, self.outlook = planner, planner.outlook()
+        self.cases = listed_cases(planner, self.outlook)
+
+    def plan_fields(self) -> dict[str, Any]:
+        brief = self.outlook.brief
+        return {
+            "segment": brief.segment,
+            "quarter": brief.quarter,
+            "office_id": brief.office,
+            "brief": asdict(brief),
+            "drafted_at": self.drafted_at,
+            "seed": self.planner.seed,
+            "model_set_id": self.planner.model_set.pk,
+            "counts": self.outlook.counts | {"passed_over": self.outlook.passed_over[:500]},
+            **self.outlook.forecast._asdict(),
+        }
+
+    @holding(Lock.DESKS)
+    def save(self, user: User | None) -> Plan:
+        """A new draft reserves nothing."""
+        plan = Plan.objects.create(**self.plan_fields(), created_by=user)
+        store_cases(plan, self.cases)
+        record_work(user, "draft", plan, f"{plan.title}: {len(self.cases)} cases")
+        return plan

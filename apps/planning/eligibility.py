@@ -1,9 +1,10 @@
 """Who can be audited in a quarter, and for which years, with a count of all that is left out."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from apps.core import fetching
 from apps.core.columns import among, day_number, days, filled, floats, numbers, texts, whole
 from apps.core.models import Policy
 from apps.planning.brief import Brief
-from apps.planning.models import Case, Decision
+from apps.planning.models import Case, Decision, Plan
 from apps.planning.quarters import Quarter
 from apps.register import reader
 from apps.register.models import Taxpayer
@@ -45,6 +46,7 @@ class Pool:
     left_out: dict[str, int]
     hours_a_year: float
     last_year: Array  # each candidate's newest eligible one
+    year_count: Array
 
 
 def _recent_no_change(audits: pa.Table, since: date) -> Array:
@@ -79,87 +81,111 @@ def _decided(firm: Array, last_year: Array) -> tuple[Array, Array]:
 
 
 @dataclass(frozen=True)
-class _Rules:
-    """All that a pool rests on, besides the scores."""
+class Rules:
+    """The rules of eligibility in one quarter. New lists and stored ones are both held to them."""
+
+    quarter: Quarter
+    first_open_year: int
+    quiet_months: int
+    reserved: frozenset[int]
+
+    @classmethod
+    def of(cls, quarter: Quarter, policy: Policy, plan: Plan | None = None) -> Self:
+        """The firms that `plan` itself has reserved are free to it."""
+        reserved = Case.objects.filter(reserved=True).exclude(plan=plan).order_by()
+        return cls(
+            quarter,
+            policy.first_open_year(quarter.start),
+            policy.quiet_months,
+            frozenset(reserved.values_list("taxpayer", flat=True)),
+        )
+
+    def barred_years(self, keys: Array, year: Array, audits: pa.Table) -> dict[str, Array]:
+        """For each rule, which years it leaves out. Their `firm_year` keys are sorted."""
+        first = numbers(audits["first_year"])
+        spans = (numbers(audits["last_year"]) - first + 1) * filled(audits["closed_on"])
+        audit, covered = expand(first, spans)
+        audited = np.zeros(len(year), dtype=bool)
+        audited[matches(keys, firm_year(numbers(audits["taxpayer_id"])[audit], covered))[1]] = True
+        return {"expired": year < self.first_open_year, "audited": audited}
+
+    def barred_firms(self, ids: Any, status: Any, audits: pa.Table) -> dict[str, Array]:
+        """For each rule, which firms it leaves out. They are given as two Arrow columns."""
+
+        def one_of(firms: Any) -> Array:
+            return numbers(pc.is_in(ids, pa.array(firms, pa.int64())))
+
+        quiet = _recent_no_change(audits, self.quarter.months_before(self.quiet_months))
+        return {
+            "inactive": among(status, Taxpayer.Status.INACTIVE.value),
+            "exempt": among(status, Taxpayer.Status.EXEMPT.value),
+            "under_audit": one_of(numbers(audits["taxpayer_id"])[~filled(audits["closed_on"])]),
+            "in_live_plan": one_of(list(self.reserved)),
+            "recent_no_change": one_of(quiet if self.quiet_months else []),
+        }
+
+
+@dataclass(frozen=True)
+class _Scope:
+    """Which firms and years a pool is drawn from."""
 
     segment: str
     office: int | None
     firm: int | None
     years: tuple[int, ...]
-    quarter: Quarter
-    first_open_year: int
-    quiet_months: int
     in_hours: bool
-    reserved: frozenset[int]
-    audit_stamp: tuple[Any, ...]
-
-
-def _barred_years(ledger: Ledger, rules: _Rules, audits: pa.Table) -> dict[str, Array]:
-    year, first = numbers(ledger.scores["fiscal_year"]), numbers(audits["first_year"])
-    spans = (numbers(audits["last_year"]) - first + 1) * filled(audits["closed_on"])
-    audit, covered = expand(first, spans)
-    audited = np.zeros(len(year), dtype=bool)
-    keys = firm_year(numbers(audits["taxpayer_id"])[audit], covered)
-    audited[matches(ledger.keys, keys)[1]] = True
-    return {"expired": year < rules.first_open_year, "audited": audited}
-
-
-def _barred_firms(ledger: Ledger, rules: _Rules, audits: pa.Table) -> dict[str, Array]:
-    under_way = numbers(audits["taxpayer_id"])[~filled(audits["closed_on"])]
-    quiet = _recent_no_change(audits, rules.quarter.months_before(rules.quiet_months))
-    return {
-        "inactive": among(ledger.firms["status"], Taxpayer.Status.INACTIVE.value),
-        "exempt": among(ledger.firms["status"], Taxpayer.Status.EXEMPT.value),
-        "under_audit": ledger.of_firms(under_way),
-        "in_live_plan": ledger.of_firms(list(rules.reserved)),
-        "recent_no_change": ledger.of_firms(quiet if rules.quiet_months else []),
-    }
+    kept: tuple[tuple[int, int], ...]  # firms and years that are in it whatever the rest says
 
 
 def _eligible(
-    ledger: Ledger, rules: _Rules, audits: pa.Table, listed: Array
+    ledger: Ledger, scope: _Scope, rules: Rules, audits: pa.Table, listed: Array
 ) -> tuple[Array, dict[str, int]]:
     """Which scores of the listed firms are eligible, and how much each rule left out in turn."""
     year, left_out = numbers(ledger.scores["fiscal_year"]), {}
     scores = listed[ledger.owner] & (year <= rules.quarter.year)
-    if rules.years:
-        scores &= np.isin(year, rules.years)
-    for rule, barred in _barred_years(ledger, rules, audits).items():
+    if scope.years:
+        scores &= np.isin(year, scope.years)
+    for rule, barred in rules.barred_years(ledger.keys, year, audits).items():
         left_out[rule] = int(np.count_nonzero(scores & barred))
         scores &= ~barred
     firms = np.zeros(len(listed), dtype=bool)
     firms[ledger.owner[scores]] = True
-    for rule, barred in _barred_firms(ledger, rules, audits).items():
+    for rule, barred in rules.barred_firms(
+        ledger.firms["id"], ledger.firms["status"], audits
+    ).items():
         left_out[rule] = int(np.count_nonzero(firms & barred))
         firms &= ~barred
     return scores & firms[ledger.owner], left_out
 
 
 @lru_cache(maxsize=2)
-def _pool(ledger: Ledger, rules: _Rules) -> Pool:
+def _pool(ledger: Ledger, scope: _Scope, rules: Rules, audit_stamp: tuple[Any, ...]) -> Pool:
     """It is kept, since a head tries many thresholds and capacities on one pool."""
-    firms, audits = ledger.firms, reader.audits_as_of(*rules.audit_stamp)
+    firms, audits = ledger.firms, reader.audits_as_of(*audit_stamp)
     office, ids = numbers(firms["office_id"].fill_null(NO_OFFICE)), numbers(firms["id"])
-    listed = among(firms["segment"], rules.segment)
-    listed = listed & (office == rules.office) if rules.office else listed
-    hours = _hours_a_year(audits, ids[listed], rules.segment)
-    listed = listed & (ids == rules.firm) if rules.firm else listed
-    eligible, left_out = _eligible(ledger, rules, audits, listed)
+    listed = among(firms["segment"], scope.segment)
+    listed = listed & (office == scope.office) if scope.office else listed
+    hours = _hours_a_year(audits, ids[listed], scope.segment)
+    listed = listed & (ids == scope.firm) if scope.firm else listed
+    kept_firm, kept_year = np.array(scope.kept, dtype=np.int64).reshape(-1, 2).T
+    eligible, left_out = _eligible(ledger, scope, rules, audits, listed & ~np.isin(ids, kept_firm))
+    eligible[matches(ledger.keys, firm_year(kept_firm, kept_year))[1]] = True
     years, owner = ledger.scores.filter(eligible), ledger.owner[eligible]
     names = ("taxpayer_id", "chance", "amount", "dual_chance", "revenue_at_risk", "size")
     last = np.flatnonzero(run_ends(owner))
     order, nobody = np.argsort(owner[last]), np.zeros(len(last), dtype=bool)
-    sectors = whole(years["sector"])
+    sectors, year_count = whole(years["sector"]), np.diff(last, prepend=-1)[order]
     candidates = Candidates(
         **vars(merge_years(Cases(*(numbers(years[name]) for name in names))).take(order)),
         ticket=numbers(firms["ticket"])[owner[last][order]],
         office=office[owner[last][order]],
         sector=texts(sectors.dictionary)[numbers(sectors.indices)[last[order]]],
-        cost=np.diff(last, prepend=-1)[order] * hours if rules.in_hours else np.ones(len(last)),
+        cost=year_count * hours if scope.in_hours else np.ones(len(last)),
         referred=nobody,
         dismissed=nobody,
     )
-    return Pool(candidates, years, left_out, hours, numbers(years["fiscal_year"])[last[order]])
+    last_year = numbers(years["fiscal_year"])[last[order]]
+    return Pool(candidates, years, left_out, hours, last_year, year_count)
 
 
 def find_pool(
@@ -168,25 +194,40 @@ def find_pool(
     policy: Policy,
     firm: int | None = None,
     *,
-    reserved_is_free: bool = False,
+    plan: Plan | None = None,
+    kept: Mapping[int, Sequence[int]] | None = None,
 ) -> Pool:
-    """The pool of a whole brief or, given `firm`, of that taxpayer alone."""
+    """The pool of a whole brief or, given `firm`, of that taxpayer alone.
+
+    `kept` gives the years of the cases that stay when `plan` is drafted again or carried over.
+    """
     sheet = model_set.sheets.exclude(state=Sheet.State.BUILDING).latest("pk")
-    reserved = Case.objects.filter(reserved=True).order_by().values_list("taxpayer", flat=True)
-    rules = _Rules(
-        brief.segment,
-        brief.office,
-        firm,
-        tuple(brief.years),
-        brief.period,
-        policy.first_open_year(brief.period.start),
-        policy.quiet_months,
-        brief.unit == "hours",
-        frozenset(() if reserved_is_free else reserved),
-        reader.audit_stamp(),
+    kept_years = tuple((pk, year) for pk, years in (kept or {}).items() for year in years)
+    scope = _Scope(
+        brief.segment, brief.office, firm, tuple(brief.years), brief.unit == "hours", kept_years
     )
-    pool = _pool(ledger_of(sheet), rules)
+    pool = _pool(
+        ledger_of(sheet), scope, Rules.of(brief.period, policy, plan), reader.audit_stamp()
+    )
     referred, dismissed = _decided(pool.candidates.firm, pool.last_year)
     return replace(
         pool, candidates=replace(pool.candidates, referred=referred, dismissed=dismissed)
     )
+
+
+def why_not_eligible(pool: Pool) -> str:
+    """For the empty pool of one taxpayer. The last rule that applied took what was left."""
+    if causes := [LEFT_OUT[rule] for rule, count in pool.left_out.items() if count]:
+        return _("plans leave out %s") % causes[-1]
+    return str(_("it has no scored declaration in this segment and office"))
+
+
+def why_no_list_takes(taxpayer: Taxpayer, quarter: Quarter) -> str:
+    """Why the firm is not eligible in that quarter. It is empty if the firm is."""
+    if (model_set := ModelSet.active()) is None:
+        return str(_("no model is active yet"))
+    if taxpayer.segment not in HOURS_A_YEAR:
+        return str(_("it has no declaration on file"))
+    brief = Brief(taxpayer.segment, str(quarter), capacity=1)
+    pool = find_pool(brief, model_set, Policy.current(), taxpayer.pk)
+    return "" if len(pool.candidates) else why_not_eligible(pool)

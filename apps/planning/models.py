@@ -1,4 +1,5 @@
 from datetime import date
+from typing import Self
 
 from django.db import models
 from django.utils import timezone
@@ -6,8 +7,8 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.core.models import Office, Segment, User
 from apps.planning.quarters import Quarter
-from apps.register.models import Source, Taxpayer
-from apps.scoring.models import Figures, ModelSet
+from apps.register.models import Audit, Source, Taxpayer
+from apps.scoring.models import Figures, ModelSet, Screening
 
 
 class Decision(models.Model):
@@ -17,6 +18,12 @@ class Decision(models.Model):
         REFERRAL = "referral", _("Referred for audit")
         DISMISSAL = "dismissal", _("Dismissed")
 
+    class Ending(models.TextChoices):
+        WITHDRAWN = "withdrawn"
+        OVERRULED = "overruled"
+        REPLACED = "replaced"
+        LISTED = "listed"
+
     taxpayer = models.ForeignKey(Taxpayer, models.PROTECT, related_name="decisions")
     kind = models.CharField(max_length=10, choices=Kind)
     reason = models.TextField()
@@ -24,6 +31,10 @@ class Decision(models.Model):
     standing = models.BooleanField(default=True)
     made_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     made_at = models.DateTimeField(default=timezone.now)
+    ending = models.CharField(max_length=10, choices=Ending, blank=True)
+    ended_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    ended_at = models.DateTimeField(null=True)
+    ended_because = models.TextField(blank=True)
 
     class Meta:
         constraints = [
@@ -31,6 +42,16 @@ class Decision(models.Model):
                 fields=["taxpayer"], condition=models.Q(standing=True), name="one_standing_decision"
             )
         ]
+
+    def covers(self, year: int) -> bool:
+        return self.kind == self.Kind.REFERRAL or year <= self.through_year
+
+
+class ClearedReview(models.Model):
+    """A filing that a decision took off the list of reviews. Withdrawing that puts it back."""
+
+    decision = models.ForeignKey(Decision, models.CASCADE, related_name="cleared")
+    screening = models.OneToOneField(Screening, models.CASCADE, related_name="cleared")
 
 
 class Plan(models.Model):
@@ -54,11 +75,13 @@ class Plan(models.Model):
     high = models.FloatField(default=0)
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+    drafted_at = models.DateTimeField(default=timezone.now)  # for the last time
     submitted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     submitted_at = models.DateTimeField(null=True)
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     decided_at = models.DateTimeField(null=True)
     comment = models.TextField(blank=True)
+    carried_from = models.ForeignKey("self", models.PROTECT, null=True, related_name="carried_to")
 
     class Meta:
         ordering = ["-id"]
@@ -79,6 +102,25 @@ class Plan(models.Model):
         return self.state in (self.State.DRAFT, self.State.RETURNED)
 
 
+class Contribution(models.Model):
+    """The user drafted, edited or submitted the plan, and so can never approve it."""
+
+    plan = models.ForeignKey(Plan, models.CASCADE, related_name="contributions")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["plan", "user"], name="contributor_once")]
+
+
+class CaseSet(models.QuerySet["Case"]):
+    def listed(self) -> Self:
+        """All but those that were removed before approval."""
+        return self.exclude(rank=None)
+
+    def unopened(self) -> Self:
+        return self.filter(state__in=Case.NOT_OPENED)
+
+
 class Case(Figures):
     """One taxpayer in a plan, with the figures that put it there. Approval freezes them."""
 
@@ -89,8 +131,11 @@ class Case(Figures):
         CLOSED = "closed", _("Closed")
         DROPPED = "dropped", _("Dropped")
         CARRIED = "carried", _("Carried over")
+        # Its outcome was withdrawn after another plan had taken the firm.
+        DISPLACED = "displaced", _("Passed to another plan")
 
     NOT_OPENED = (State.PLANNED, State.ASSIGNED)
+    LIVE = (*NOT_OPENED, State.OPENED)
 
     plan = models.ForeignKey(Plan, models.CASCADE, related_name="cases")
     taxpayer = models.ForeignKey(Taxpayer, models.PROTECT, related_name="cases")
@@ -99,19 +144,25 @@ class Case(Figures):
     name = models.CharField(max_length=300, blank=True)
     office_name = models.CharField(max_length=100, blank=True)
     years = models.JSONField()
+    expected_by_year = models.JSONField(default=list)  # in the order of `years`
     expires_on = models.DateField()
     below_threshold = models.BooleanField(default=False)
     inclusion = models.FloatField(null=True)  # a random case's chance of being drawn
     reasons = models.TextField(blank=True)
 
     state = models.CharField(max_length=10, choices=State, default=State.PLANNED)
-    note = models.TextField(blank=True)  # why it was added, removed or dropped
+    note = models.TextField(blank=True)  # why it was referred or added
+    dropped_because = models.TextField(blank=True)
+    added = models.BooleanField(default=False)  # by a head, by hand
+    referral = models.ForeignKey(Decision, models.PROTECT, null=True, related_name="cases")
     reserved = models.BooleanField(default=False)
     assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="cases")
     carried_from = models.ForeignKey("self", models.PROTECT, null=True, related_name="carried_to")
-    opened_on = models.DateField(null=True)
-    closed_on = models.DateField(null=True)
-    recovery = models.BigIntegerField(null=True)  # minor units
+    audits: "models.ManyToManyField[Audit, CaseAudit]" = models.ManyToManyField(
+        Audit, through="CaseAudit", related_name="cases"
+    )
+
+    objects = CaseSet.as_manager()
 
     class Meta:
         ordering = ["rank", "id"]
@@ -125,16 +176,30 @@ class Case(Figures):
         ]
 
     @property
-    def expires_soon(self) -> str:
-        return expires_soon(self.expires_on, self.plan.period)
+    def expires_soon(self) -> bool:
+        return self.state in self.NOT_OPENED and self.expires_on < expiry_horizon(self.plan.period)
+
+    @property
+    def waiting_state(self) -> str:
+        return self.State.ASSIGNED if self.assignee_id else self.State.PLANNED
+
+    @property
+    def recovery(self) -> int:
+        """In minor units. Prefetch `audits` for a list of cases."""
+        return sum(audit.recovery or 0 for audit in self.audits.all())
+
+
+class CaseAudit(models.Model):
+    """A case points to its audit. It has several only if a file gives its years several numbers."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="+")
+    audit = models.OneToOneField(Audit, models.CASCADE, related_name="link")
 
 
 def expiry(year: int, expiry_years: int) -> date:
     return date(year + expiry_years, 12, 31)
 
 
-def expires_soon(expires_on: date, quarter: Quarter) -> str:
-    """A warning's colour: red by the next quarter's end, amber within a year, and else none."""
-    if expires_on < quarter.plus(2).start:
-        return "red"
-    return "amber" if expires_on < quarter.plus(4).start else ""
+def expiry_horizon(quarter: Quarter) -> date:
+    """A year that expires before this day has only this quarter and the next left."""
+    return quarter.plus(2).start

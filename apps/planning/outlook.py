@@ -5,12 +5,16 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from django.db.models import Max
 
 from apps.core.models import Policy
 from apps.planning.brief import Brief
 from apps.planning.eligibility import Pool, find_pool
+from apps.planning.keeping import Keeping
+from apps.register.models import Batch
 from apps.scoring.loading import active_set, segment_reading
-from veritas_ml.cases import EVERY_OFFICE, Candidates
+from apps.scoring.models import ModelSet
+from veritas_ml.cases import EVERY_OFFICE, Candidates, judge
 from veritas_ml.random_draw import Draw, draw_random
 from veritas_ml.recovery import Forecast, Reading
 from veritas_ml.selection import Chosen, Quotas, choose
@@ -36,8 +40,21 @@ class Outlook:
         """Whether capacity is left over for want of qualifying cases."""
         return self.chosen.unused >= float(self.pool.candidates.cost.max(initial=1))
 
+    @cached_property
+    def passed_over(self) -> list[int]:
+        """The dismissed firms that would otherwise have been ranked onto the list, best first."""
+        candidates = self.pool.candidates
+        if not candidates.dismissed.any():
+            return []
+        qualifies, priority = judge(candidates, self.brief.strategy or "", self.reading)
+        ranked = self.chosen.position[self.chosen.source == "model"]
+        lowest = -np.inf if self.is_short or not len(ranked) else priority[ranked].min()
+        missed = candidates.dismissed & (qualifies | self.brief.fill) & (priority >= lowest)
+        missed[self.chosen.position] = False
+        return list(candidates.firm[missed][np.argsort(-priority[missed], kind="stable")].tolist())
+
     @property
-    def counts(self) -> dict[str, object]:
+    def counts(self) -> dict[str, Any]:
         return {
             "eligible": len(self.pool.candidates),
             "qualifying": self.chosen.qualifying,
@@ -70,7 +87,9 @@ class Outlook:
 class Planner:
     """Reads a brief's pool once, for as many thresholds, strategies and capacities as are tried."""
 
-    def __init__(self, brief: Brief, seed: int | None = None) -> None:
+    def __init__(
+        self, brief: Brief, seed: int | None = None, keeping: Keeping | None = None
+    ) -> None:
         self.policy, self.model_set = Policy.current(), active_set()
         reading = segment_reading(self.model_set, brief.segment, self.policy, brief.threshold)
         self.brief = replace(
@@ -85,7 +104,19 @@ class Planner:
             else brief.capacity,
         )
         self.reading, self.seed = reading, brief.secret_seed(self.policy) if seed is None else seed
-        self.pool = find_pool(brief, self.model_set, self.policy)
+        self.keeping = keeping = keeping or Keeping()
+        self.pool = find_pool(
+            brief, self.model_set, self.policy, plan=keeping.plan, kept=keeping.years
+        )
+        candidates = self.pool.candidates
+        self._kept = np.flatnonzero(np.isin(candidates.firm, list(keeping.years)))
+        # The ranking passes over a firm that the head removed, as it does a dismissed one.
+        removed = np.isin(candidates.firm, keeping.removed)
+        self._candidates = replace(
+            candidates,
+            dismissed=candidates.dismissed | removed,
+            referred=candidates.referred & ~removed,
+        )
         self._draws: dict[float, Draw] = {}
 
     def outlook(
@@ -111,12 +142,19 @@ class Planner:
             )
         reading = replace(self.reading, threshold=brief.threshold)
         chosen = choose(
-            self.pool.candidates,
+            self._candidates,
             strategy=brief.strategy,
             reading=reading,
             capacity=room,
             draw=self._draws[brief.capacity],
             quotas=Quotas(brief.least, brief.most),
             fill=brief.fill,
+            kept=self._kept,
         )
         return Outlook(brief, self.pool, reading, chosen)
+
+
+def version_of_ranking() -> object:
+    """What a page that shows a list rests on. Filings are left out, or no list could be saved."""
+    editions = Batch.objects.aggregate(Max("published_at"), Max("withdrawn_at"))
+    return getattr(ModelSet.active(), "pk", None), Policy.current().revision, editions

@@ -1,66 +1,92 @@
-"""Keeps approved cases in step with the audits in the register, wherever those were recorded."""
+"""Ties audits to the cases that they came from, and keeps each case's state in step with them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
-from django.db.models import QuerySet
+from django.db.models import Q
 
-from apps.planning.models import Case, Plan
-from apps.register import reader
-
-Row = dict[str, Any]
-
-
-def _followed() -> QuerySet[Case]:
-    approved = Case.objects.filter(plan__state=Plan.State.APPROVED).select_related("plan")
-    return approved.exclude(state__in=[Case.State.DROPPED, Case.State.CARRIED]).order_by("-plan")
+from apps.core import events, prepared
+from apps.core.locks import Lock, holding
+from apps.core.models import User
+from apps.core.years import written_years
+from apps.planning.models import Case, CaseAudit, CaseSet, Plan
+from apps.register import audits
+from apps.register.models import Audit, Change
+from apps.register.outcomes import AuditHistory, Entry, OutcomeRow
 
 
-def _belongs(audit: Row, case: Case) -> bool:
-    """Whether it covers one of the case's years, and had not closed before the case was planned."""
-    assert case.plan.decided_at is not None
-    planned = min(case.plan.period.start, case.plan.decided_at.date())
-    overlaps = any(audit["first_year"] <= year <= audit["last_year"] for year in case.years)
-    return overlaps and (audit["closed_on"] is None or audit["closed_on"] >= planned)
+def _followed() -> CaseSet:
+    """A carried case was approved once, so its audit may open before its new plan is approved."""
+    cases = Case.objects.listed().exclude(state__in=[Case.State.DROPPED, Case.State.CARRIED])
+    return cases.filter(Q(plan__state=Plan.State.APPROVED) | Q(carried_from__isnull=False))
 
 
-def sources_of_cases(audits: Sequence[Row]) -> list[str]:
-    """For each audit, the source of the case that it matches, if any."""
-    cases = defaultdict(list)
-    for case in _followed().filter(**reader.of_firms(audit["taxpayer_id"] for audit in audits)):
-        cases[case.taxpayer_id].append(case)
-    return [
-        next((case.source for case in cases[audit["taxpayer_id"]] if _belongs(audit, case)), "")
-        for audit in audits
-    ]
+def _came_from(audit: Audit, case: Case, linked: Sequence[Audit]) -> bool:
+    """For an audit from a file: whether it covers years of the case that have no audit yet."""
+    years = set(case.years).difference(*(other.years for other in linked))
+    plan = case.plan.carried_from or case.plan
+    planned = min(plan.period.start, (plan.decided_at or plan.created_at).date())
+    if years.isdisjoint(audit.years) or (audit.closed_on and audit.closed_on < planned):
+        return False
+    closings = [other.closed_on for other in linked if other.closed_on]
+    began = audit.opened_on or audit.closed_on
+    return case.state != Case.State.CLOSED or not (closings and began) or began <= max(closings)
 
 
-def follow_audits(**which_cases: Any) -> None:
-    cases = list(_followed().filter(**which_cases))
-    audits = defaultdict(list)
-    for audit in reader.in_force(
-        reader.audit_table(**reader.of_firms(case.taxpayer_id for case in cases))
-    ).to_pylist():
-        audits[audit["taxpayer_id"]].append(audit)
-    for case in cases:
-        # Newest plan first, and each audit counts for one case only.
-        own = [audit for audit in audits[case.taxpayer_id] if _belongs(audit, case)]
-        audits[case.taxpayer_id] = [audit for audit in audits[case.taxpayer_id] if audit not in own]
-        closed = bool(own) and all(audit["closed_on"] for audit in own)
-        waiting = Case.State.ASSIGNED if case.assignee_id else Case.State.PLANNED
-        fields = {
-            "state": Case.State.CLOSED if closed else Case.State.OPENED if own else waiting,
-            "opened_on": min(
-                (audit["opened_on"] for audit in own if audit["opened_on"]), default=None
-            ),
-            "closed_on": max(audit["closed_on"] for audit in own) if closed else None,
-            "recovery": sum(audit["recovery"] for audit in own) if closed else None,
-        }
-        if any(getattr(case, name) != value for name, value in fields.items()):
-            elsewhere = Case.objects.filter(taxpayer=case.taxpayer_id, reserved=True).exclude(
-                pk=case.pk
+def _follow(case: Case, linked: Sequence[Audit]) -> None:
+    if linked and all(audit.closed_on for audit in linked):
+        state: str = Case.State.CLOSED
+    elif case.state == Case.State.DISPLACED or (
+        not case.reserved and Case.objects.filter(taxpayer=case.taxpayer_id, reserved=True).exists()
+    ):
+        state = Case.State.DISPLACED
+    else:
+        state = Case.State.OPENED if linked else case.waiting_state
+    if state != case.state:
+        Case.objects.filter(pk=case.pk).update(state=state, reserved=state in Case.LIVE)
+    for audit in linked:
+        if not audit.source or audit.segment != case.plan.segment:
+            Audit.objects.filter(pk=audit.pk).update(
+                source=audit.source or case.source, segment=case.plan.segment
             )
-            Case.objects.filter(pk=case.pk).update(
-                reserved=not closed and not elsewhere.exists(), **fields
-            )
+
+
+def follow_audits(taxpayers: Iterable[int]) -> None:
+    """Call it after writing these taxpayers' audits, in the same transaction."""
+    for block in prepared.in_blocks(taxpayers):
+        cases = _followed().filter(taxpayer__in=block)
+        by_case, unlinked = defaultdict(list), defaultdict(list)
+        for audit in Audit.objects.filter(taxpayer__in=cases.values("taxpayer")).select_related(
+            "link"
+        ):
+            if hasattr(audit, "link"):
+                by_case[audit.link.case_id].append(audit)
+            else:
+                unlinked[audit.taxpayer_id].append(audit)
+        # The newest plan comes first, both for an audit and for the firm's reservation.
+        for case in cases.select_related("plan__carried_from").order_by("-plan"):
+            for audit in list(unlinked[case.taxpayer_id]):
+                if _came_from(audit, case, by_case[case.pk]):
+                    CaseAudit.objects.create(case=case, audit=audit)
+                    by_case[case.pk].append(audit)
+                    unlinked[case.taxpayer_id].remove(audit)
+            _follow(case, by_case[case.pk])
+
+
+@holding(Lock.DESKS)
+def record_audit(case: Case, audit: Audit | None, rows: Sequence[OutcomeRow], user: User) -> None:
+    """Revise the case's audit whole or, given none, begin one."""
+    taxpayer = case.taxpayer_id
+    before, after = audits.histories_of([taxpayer]), audits.histories_of([taxpayer])
+    if audit:
+        history = next(each for each in after[taxpayer] if each.id == audit.pk)
+    else:
+        after[taxpayer].append(history := AuditHistory())
+    history.revise_whole(rows, Entry(audits.next_moment(), recorded_by_id=user.pk))
+    audits.save(before, after)
+    CaseAudit.objects.get_or_create(case=case, audit_id=history.id)
+    follow_audits([taxpayer])
+    Change.note([taxpayer])
+    years = written_years([year for row in rows for year in row.years])
+    action = "record outcome" if rows[0].closed_on else "open audit"
+    events.record(user, action, case.taxpayer.tin, years)

@@ -1,86 +1,71 @@
 """What becomes of a plan's unopened cases: they are released, or carried over."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
-import numpy as np
-from django.db import transaction
-from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
-from apps.core import events
-from apps.core.models import Policy, User
+from apps.core import events, prepared
+from apps.core.errors import Refusal
+from apps.core.locks import Lock, holding
+from apps.core.models import User
+from apps.planning import editing
 from apps.planning.brief import Brief
-from apps.planning.decisions import reopen_referrals
-from apps.planning.drafting import describe_cases, store_cases
-from apps.planning.editing import locked, settle
-from apps.planning.eligibility import find_pool
-from apps.planning.models import Case, Plan
-from apps.scoring.loading import active_set, segment_reading
-
-CARRIED = ("rank", "source", "inclusion", "note", "assignee_id", "state")
+from apps.planning.drafting import Draft, record_work, store_cases
+from apps.planning.keeping import Keeping
+from apps.planning.models import Case, CaseSet, Plan
+from apps.planning.outlook import Planner
 
 
-@transaction.atomic
-def release(plan: Plan, cases: QuerySet[Case], user: User) -> int:
+@holding(Lock.DESKS)
+def release(plan: Plan, cases: CaseSet, user: User) -> int:
     """Free the firms whose audits were not opened."""
-    locked(plan, Plan.State.APPROVED)
-    reopen_referrals(cases.filter(state__in=Case.NOT_OPENED))
-    released = cases.filter(state__in=Case.NOT_OPENED).update(
-        state=Case.State.DROPPED, reserved=False, note=_("Released at the quarter's end.")
-    )
-    events.record(user, "release", plan, f"{released} cases")
-    return released
+    plan = editing.in_state(plan, Plan.State.APPROVED)
+    waiting = cases.unopened().values_list("pk", flat=True)
+    causes = dict.fromkeys(waiting, _("Released at the quarter's end."))
+    editing.release(plan, causes, user)
+    events.record(user, "release", plan, f"{len(causes)} cases")
+    return len(causes)
 
 
-def carry_over(plan: Plan, cases: QuerySet[Case], user: User) -> Plan | None:
-    """Move the unopened cases to a draft for the next quarter, scored afresh.
-
-    Those that are no longer eligible are released. None if that is all of them.
-    """
-    policy, model_set = Policy.current(), active_set()
-    waiting = {case.taxpayer_id: case for case in cases.filter(state__in=Case.NOT_OPENED)}
-    office = plan.office_id or user.office_id
+def draft_to_carry(plan: Plan, cases: CaseSet, user: User) -> Draft:
+    """The unopened cases, scored afresh, as a list for the next quarter with nothing else on it."""
     brief = replace(
         Brief(**plan.brief),
         quarter=str(plan.period.plus(1)),
-        office=office,
-        capacity=len(waiting),
+        office=plan.office_id or user.office_id,
+        capacity=0,
         unit="cases",
+        years=[],
         office_capacity={},
+        least={},
+        most={},
     )
-    pool = find_pool(brief, model_set, policy, reserved_is_free=True)
-    kept = pool.candidates.take(np.isin(pool.candidates.firm, list(waiting)))
-    reading = segment_reading(model_set, plan.segment, policy, brief.threshold)
-    described = describe_cases(kept, pool, reading, model_set, policy)
-    with transaction.atomic():
-        locked(plan, Plan.State.APPROVED)
-        still = set(cases.filter(state__in=Case.NOT_OPENED).values_list("taxpayer", flat=True))
-        described = [fields for fields in described if fields["taxpayer_id"] in still]
-        release(plan, cases, user)
-        if not described:
-            return None
-        counts = {
-            "eligible": len(described),
-            "qualifying": len(described),
-            "left_out": dict.fromkeys(pool.left_out, 0),
-            "carried_from": plan.pk,
-        }
-        following = Plan.objects.create(
-            segment=plan.segment,
-            quarter=brief.quarter,
-            office_id=office,
-            brief=asdict(brief),
-            seed=plan.seed,
-            model_set=model_set,
-            counts=counts,
-            created_by=user,
-        )
-        for fields in described:
-            old = waiting[fields["taxpayer_id"]]
-            fields.update({name: getattr(old, name) for name in CARRIED}, carried_from_id=old.pk)
-        store_cases(following, described)
-        note = Subquery(following.cases.filter(carried_from=OuterRef("pk")).values("note"))
-        Case.objects.filter(carried_to__plan=following).update(state=Case.State.CARRIED, note=note)
-        settle(following)
-        events.record(user, "draft", following, f"{following.title}: carried over from {plan}")
+    return Draft(Planner(brief, keeping=Keeping.for_carrying_over(plan, cases)))
+
+
+@holding(Lock.DESKS)
+def carry_over(plan: Plan, draft: Draft, user: User) -> Plan | None:
+    """Move the cases to their new plan, which holds on to their firms.
+
+    Those that are no longer eligible are released, each with its cause. None if that is all.
+    """
+    plan, keeping = editing.in_state(plan, Plan.State.APPROVED), draft.planner.keeping
+    waiting = set(plan.cases.unopened().values_list("pk", flat=True))
+    if not waiting.issuperset(keeping.cases.values()):
+        raise Refusal(_("Some of these cases have just been opened or moved. Try again."))
+    editing.release(plan, keeping.lost({case["taxpayer_id"] for case in draft.cases}), user)
+    if not draft.cases:
+        return None
+    fields = draft.plan_fields()
+    fields["brief"]["capacity"] = len(draft.cases)
+    fields["counts"] |= {"passed_over": [], "only_carried": True}
+    following = Plan.objects.create(**fields, carried_from=plan, created_by=user)
+    shortened = {loss.case: loss.cause for loss in keeping.losses}
+    carried = {"state": Case.State.CARRIED.value, "reserved": False}
+    old_cases = (case["carried_from_id"] for case in draft.cases)
+    prepared.update(
+        Case, {pk: carried | {"dropped_because": shortened.get(pk, "")} for pk in old_cases}
+    )
+    store_cases(following, draft.cases)
+    record_work(user, "draft", following, f"{following.title}: carried over from {plan}")
     return following

@@ -2,49 +2,25 @@
 
 from datetime import date
 
-from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from apps.core import events
+from apps.core import events, prepared
 from apps.core.errors import Refusal
-from apps.core.models import Event, Policy, User
-from apps.planning.editing import drop, locked
-from apps.planning.models import Case, Decision, Plan
+from apps.core.locks import Lock, holding
+from apps.core.models import User
+from apps.planning import decisions
+from apps.planning.changes import changes_to_cases
+from apps.planning.drafting import record_work
+from apps.planning.editing import EDITABLE, in_state, release
+from apps.planning.models import Case, CaseAudit, Plan
 from apps.planning.progress import follow_audits
-from apps.register import reader
-from apps.register.models import Taxpayer
-from apps.scoring.models import Screening
-
-EDITS = ("draft", "add case", "remove case", "submit")
-
-
-def conflicts(plan: Plan) -> QuerySet[Case]:
-    """The listed cases that have stopped being eligible since the plan was drafted."""
-    listed = plan.cases.exclude(rank=None)
-    years = dict(listed.values_list("taxpayer", "years"))
-    audited = {
-        audit["taxpayer_id"]
-        for audit in reader.in_force(
-            reader.audit_table(taxpayer__in=listed.values("taxpayer"))
-        ).to_pylist()
-        if audit["closed_on"] is None
-        or any(
-            audit["first_year"] <= year <= audit["last_year"]
-            for year in years[audit["taxpayer_id"]]
-        )
-    }
-    elsewhere = Case.objects.filter(reserved=True).exclude(plan=plan).values("taxpayer")
-    active = Taxpayer.objects.published().filter(status=Taxpayer.Status.ACTIVE)
-    return listed.filter(
-        Q(taxpayer__in=elsewhere) | Q(taxpayer__in=audited) | ~Q(taxpayer__in=active)
-    )
 
 
 def _require_unexpired(plan: Plan) -> None:
     """A draft counts expiry from its quarter, which may be over."""
-    if expired := plan.cases.exclude(rank=None).filter(expires_on__lt=date.today()).count():
+    if expired := plan.cases.listed().unopened().filter(expires_on__lt=date.today()).count():
         raise Refusal(
             _(
                 "Cases with a year that has expired since %(quarter)s: %(count)d. Draft the list "
@@ -54,69 +30,74 @@ def _require_unexpired(plan: Plan) -> None:
         )
 
 
-@transaction.atomic
-def submit(plan: Plan, user: User, *, drop_conflicts: bool = False) -> None:
-    # Submissions queue on this row, so that the second sees what the first has reserved. The
-    # unique constraint on reserved cases stands behind that.
-    Policy.objects.select_for_update().get(pk=Policy.current().pk)
-    plan = locked(plan, Plan.State.DRAFT, Plan.State.RETURNED)
+def _require_eligible(plan: Plan, user: User, *, without_barred: bool) -> None:
+    """Cases that have stopped being eligible leave the list, if the user has agreed to that."""
     _require_unexpired(plan)
-    if clashing := list(conflicts(plan).values_list("pk", flat=True)):
-        if not drop_conflicts:
-            raise Refusal(
-                _(
-                    "%d of its firms have entered another plan or an audit, or are no longer "
-                    "active. Review them, and submit again."
-                )
-                % len(clashing)
-            )
-        drop(
-            plan, Case.objects.filter(pk__in=clashing), _("No longer eligible at submission."), user
-        )
-    if not plan.cases.exclude(rank=None).update(reserved=True):
-        raise Refusal(_("This plan has no cases left to submit."))
+    changes = changes_to_cases(plan, plan.cases.all())
+    barred = {change.case: change.cause for change in changes if change.bars}
+    if barred and not without_barred:
+        raise Refusal(_("Cases that can no longer go ahead as listed: %d.") % len(barred))
+    release(plan, barred, user)
+    if not plan.cases.listed().exists():
+        raise Refusal(_("This plan has no cases left."))
+
+
+@holding(Lock.DESKS)
+def submit(plan: Plan, user: User, *, without_barred: bool = False) -> None:
+    plan = in_state(plan, *EDITABLE)
+    _require_eligible(plan, user, without_barred=without_barred)
+    plan.cases.listed().filter(state__in=Case.LIVE).update(reserved=True)
     Plan.objects.filter(pk=plan.pk).update(
         state=Plan.State.SUBMITTED, submitted_by=user, submitted_at=timezone.now()
     )
-    events.record(user, "submit", plan)
+    record_work(user, "submit", plan)
 
 
-def is_own(plan: Plan, user: User) -> bool:
+def worked_on(plan: Plan, user: User) -> bool:
     """Whether the user had a hand in it, in whatever role they held then."""
-    return Event.objects.filter(subject=str(plan), actor=user.username, action__in=EDITS).exists()
+    return plan.contributions.filter(user=user).exists()
 
 
-@transaction.atomic
-def approve(plan: Plan, user: User, comment: str = "") -> None:
-    plan = locked(plan, Plan.State.SUBMITTED)
-    _require_unexpired(plan)
-    if is_own(plan, user):
-        raise Refusal(_("You worked on this plan, so another director must approve it."))
+def _decide(plan: Plan, state: str, user: User, comment: str) -> None:
     Plan.objects.filter(pk=plan.pk).update(
-        state=Plan.State.APPROVED, decided_by=user, decided_at=timezone.now(), comment=comment
+        state=state, decided_by=user, decided_at=timezone.now(), comment=comment
     )
-    listed = plan.cases.exclude(rank=None).values("taxpayer")
-    Decision.objects.filter(standing=True, taxpayer__in=listed).update(standing=False)
-    Screening.objects.filter(awaits_review=True, taxpayer__in=listed).update(awaits_review=False)
-    follow_audits(plan=plan)
+
+
+@holding(Lock.DESKS)
+def approve(plan: Plan, user: User, comment: str = "", *, without_barred: bool = False) -> None:
+    plan = in_state(plan, Plan.State.SUBMITTED)
+    if worked_on(plan, user):
+        raise Refusal(_("You worked on this plan, so another director must approve it."))
+    _require_eligible(plan, user, without_barred=without_barred)
+    _decide(plan, Plan.State.APPROVED, user, comment)
+    decisions.settle_by_listing(plan.cases.listed(), user)
     events.record(user, "approve", plan, comment)
 
 
-@transaction.atomic
+@holding(Lock.DESKS)
 def send_back(plan: Plan, user: User, comment: str) -> None:
-    plan = locked(plan, Plan.State.SUBMITTED)
-    plan.cases.update(reserved=False)
-    Plan.objects.filter(pk=plan.pk).update(
-        state=Plan.State.RETURNED, decided_by=user, decided_at=timezone.now(), comment=comment
-    )
+    """It frees its firms, except those that were carried over."""
+    plan = in_state(plan, Plan.State.SUBMITTED)
+    plan.cases.filter(carried_from=None).update(reserved=False)
+    _decide(plan, Plan.State.RETURNED, user, comment)
     events.record(user, "return", plan, comment)
 
 
-@transaction.atomic
-def discard(plan: Plan, user: User) -> None:
-    plan = locked(plan, Plan.State.DRAFT, Plan.State.RETURNED)
+@holding(Lock.DESKS)
+def discard(plan: Plan, user: User) -> int:
+    """Carried cases go back to the plan that they came from. Returns how many did."""
+    plan = in_state(plan, *EDITABLE)
     events.record(user, "discard", plan, plan.title)
-    Case.objects.filter(carried_to__plan=plan).update(
-        state=Case.State.DROPPED, note=_("Carried over to a draft that was discarded.")
-    )
+    carried = plan.cases.exclude(carried_from=None)
+    firms = list(carried.listed().values_list("taxpayer", flat=True))
+    fields = ("state", "reserved", "assignee_id", "dropped_because")
+    earlier = {
+        row.pop("earlier"): row for row in carried.values(*fields, earlier=F("carried_from"))
+    }
+    for link in CaseAudit.objects.filter(case__in=carried).select_related("case"):
+        CaseAudit.objects.filter(pk=link.pk).update(case=link.case.carried_from_id)
     plan.delete()
+    prepared.update(Case, earlier)
+    follow_audits(firms)
+    return len(firms)

@@ -41,9 +41,11 @@ def compare(
     thresholds: list[float],
     capacities: list[float],
     strategies: list[str],
+    office: int | None = None,
 ) -> tuple[list[dict[str, Any]], Planner]:
-    planner = Planner(Brief(segment, quarter, capacities[0]))
-    latest = Backtest.objects.defer("summary").first()
+    """Past years are those of the whole country, so one office's comparison has none."""
+    planner = Planner(Brief(segment, quarter, capacities[0], office=office))
+    latest = None if office else Backtest.objects.defer("summary").first()
     replays = (
         [own for own in _replays(latest.file_key, latest.created_at) if own.segment == segment]
         if latest

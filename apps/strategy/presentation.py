@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
@@ -40,6 +41,16 @@ def _by_threshold(rows: Sequence[Row], measure: str, title: str, **axis: Any) ->
     )
 
 
+def _same_lists_once(rows: Sequence[Row]) -> list[Row]:
+    """Where capacity binds, several thresholds give one list. Its row names the others."""
+    shown: list[Row] = []
+    outcome = itemgetter("capacity", "strategy", "selected", "expected_recovery", "sectors", "past")
+    for _outcome, alike in groupby(enumerate(rows), key=lambda pair: outcome(pair[1])):
+        (position, first), *others = alike
+        shown.append(first | {"position": position, "alike": [row for _at, row in others]})
+    return shown
+
+
 def comparison(rows: Sequence[Row]) -> dict[str, Any]:
     """The sector mix and past years are drawn at the lowest threshold; the table has them all."""
     lowest = [(name, own[0]) for name, own in _series(rows)]
@@ -63,7 +74,7 @@ def comparison(rows: Sequence[Row]) -> dict[str, Any]:
                 "past_audits": sum(own["picked"] for own in row["past"]),
                 "past_years": [own["year"] for own in row["past"]],
             }
-            for row in rows
+            for row in _same_lists_once(rows)
         ],
         "lowest": rows[0],
         "recovery_chart": _by_threshold(rows, "expected_recovery", _("Expected recovery")),

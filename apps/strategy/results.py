@@ -1,83 +1,76 @@
 """How the audits turned out: against forecast, by who picked them, and for all taxpayers."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+from django.db.models import Exists, OuterRef, QuerySet
 
 from apps.core import fetching
-from apps.core.columns import filled, floats, numbers, texts, whole
+from apps.core.access import is_national, restrict
+from apps.core.columns import floats, texts
 from apps.core.errors import Refusal
-from apps.core.models import Policy
+from apps.core.models import Policy, User
 from apps.planning.models import Case, Plan
-from apps.register import reader
-from apps.register.models import Audit, Source, Taxpayer
+from apps.planning.recoveries import Recovered, closed_cases
+from apps.planning.visibility import cases_of, plans_of
+from apps.register.models import Audit, Source
 from apps.scoring.loading import segment_reading
 from veritas_ml import population
 from veritas_ml.arrays import Array
 
-PLANS_SHOWN = 12
 FEWEST_RANDOM_CASES = 10
 
 
-def against_forecast(segment: str, policy: Policy) -> list[dict[str, Any]]:
-    """Each approved plan's closed cases, beside the forecast for those same cases."""
-    plans = Plan.objects.filter(
-        segment=segment, state=Plan.State.APPROVED, cases__state=Case.State.CLOSED
-    )
-    plans = (
-        plans.distinct()
-        .select_related("office", "model_set")
-        .defer("model_set__report")
-        .order_by("-quarter", "-pk")[:PLANS_SHOWN]
-    )
+def plans_with_results(user: User, segment: str) -> QuerySet[Plan]:
+    closed = cases_of(user).filter(plan=OuterRef("pk"), state=Case.State.CLOSED)
+    plans = plans_of(user).filter(Exists(closed), segment=segment, state=Plan.State.APPROVED)
+    return plans.select_related("office", "model_set").defer("model_set__report")
+
+
+def against_forecast(user: User, plans: Sequence[Plan], policy: Policy) -> list[dict[str, Any]]:
+    """Each plan's closed cases, beside the forecast for the years that their audits covered."""
     closed = defaultdict(list)
-    for plan_id, *figures in Case.objects.filter(
-        plan__in=[plan.pk for plan in plans], state=Case.State.CLOSED
-    ).values_list("plan", "chance", "amount", "recovery"):
-        closed[plan_id].append(figures)
+    for case in closed_cases(cases_of(user).filter(plan__in=plans)).values():
+        closed[case.plan].append(case)
     rows = []
-    for plan in reversed(list(plans)):
-        chance, amount, recovery = np.array(closed[plan.pk], dtype=float).T
+    for plan in plans:
+        cases, recovered = closed[plan.pk], Recovered.of(closed[plan.pk])
+        chance, expected = (
+            np.array([(case.chance, case.expected) for case in cases]).reshape(-1, 2).T
+        )
         try:
-            forecast = segment_reading(plan.model_set, segment, policy).spread.forecast(
-                chance, amount
-            )
+            spread = segment_reading(plan.model_set, plan.segment, policy).spread
         except Refusal:  # its model set is damaged; the other plans can still be shown
             continue
-        actual = float(np.maximum(recovery, 0).sum() / policy.currency.scale)
+        forecast = spread.forecast(chance, expected / np.maximum(chance, 1e-300))
+        actual = recovered.findings / policy.currency.scale
         rows.append(
             {
                 "plan": plan,
-                "closed": len(chance),
+                "closed": len(cases),
                 "forecast": forecast,
                 "actual": actual,
+                "refunds": recovered.refunds / policy.currency.scale,
                 "inside": forecast.low <= actual <= forecast.high,
             }
         )
     return rows
 
 
-def by_source(segment: str, policy: Policy) -> list[dict[str, Any]]:
-    """Every closed audit that has a source. Rows of one firm that closed together are one audit."""
-    firms = Taxpayer.objects.published().filter(
-        segment=segment, pk__in=Audit.objects.values("taxpayer")
-    )
-    audits = reader.audits_as_of(*reader.audit_stamp())
-    own = pc.is_in(audits["taxpayer_id"], whole(fetching.read(firms, id=pa.int64())["id"]))
-    audits = audits.filter(filled(audits["closed_on"]) & numbers(own))
-    audits = audits.group_by(["taxpayer_id", "closed_on", "source"], use_threads=False).aggregate(
-        [("recovery", "sum")]
+def by_source(user: User, segment: str, policy: Policy) -> list[dict[str, Any]]:
+    """Every closed audit that has a source, in the segment and office that it opened in."""
+    closed = restrict(Audit.objects.filter(segment=segment).exclude(closed_on=None), user, "office")
+    audits = fetching.read(closed.exclude(source=""), source=pa.string(), recovery=pa.int64())
+    recoveries, sources = (
+        floats(audits["recovery"]) / policy.currency.scale,
+        texts(audits["source"]),
     )
     rows = []
     for source, label in Source.choices:
-        recovery = (
-            floats(audits["recovery_sum"])[texts(audits["source"]) == source]
-            / policy.currency.scale
-        )
-        if len(recovery):
+        if len(recovery := recoveries[sources == source]):
             alike = np.ones(len(recovery))
             rows.append(
                 {
@@ -85,44 +78,60 @@ def by_source(segment: str, policy: Policy) -> list[dict[str, Any]]:
                     "audits": len(recovery),
                     "hit_rate": population.rate(recovery > 0, alike),
                     "mean": float(np.maximum(recovery, 0).mean()),
+                    "refunds": int(np.sum(recovery < 0)),
                     "money": population.money(recovery, alike),
                 }
             )
     return rows
 
 
-def _random_sample(segment: str) -> tuple[int, Array, Array]:
+def _random_sample(user: User, segment: str) -> tuple[int, Array, Array]:
     """How many cases approved plans drew, and the closed ones' recoveries and weights."""
-    drawn = Case.objects.filter(
-        plan__segment=segment, plan__state=Plan.State.APPROVED, inclusion__isnull=False
-    ).exclude(rank=None)
-    fields = ("pk", "carried_from", "plan", "plan__office", "state", "recovery", "inclusion")
+    drawn = (
+        cases_of(user)
+        .listed()
+        .filter(plan__segment=segment, plan__state=Plan.State.APPROVED, inclusion__isnull=False)
+    )
+    fields = ("pk", "carried_from", "plan", "plan__office", "inclusion")
     cases = list(drawn.order_by("pk").values_list(*fields, named=True))
     first: dict[int, Any] = {}  # a carried case belongs to the draw that first listed it
     for case in cases:
         first[case.pk] = first.get(case.carried_from, case)
     sizes = Counter(case.plan for case in cases if first[case.pk] is case)
-    closed = [
+    closed = closed_cases(drawn)
+    sample = [
         (
-            case.recovery,
+            closed[case.pk].recovery,
             case.inclusion,
             sizes[first[case.pk].plan],
             first[case.pk].plan__office or 0,
         )
         for case in cases
-        if case.state == Case.State.CLOSED
+        if case.pk in closed
     ]
-    recovery, *draws = np.array(closed, dtype=float).reshape(-1, 4).T
-    return (
-        sum(case.state != Case.State.CARRIED for case in cases),
-        recovery,
-        population.pooled_weights(*draws),
+    recovery, *draws = np.array(sample, dtype=float).reshape(-1, 4).T
+    return sizes.total(), recovery, population.pooled_weights(*draws)
+
+
+def _eligible_firms(user: User, segment: str) -> int | None:
+    """As the newest approved plan counted them, of those drawn from all firms and all years."""
+    plans = Plan.objects.filter(
+        segment=segment,
+        state=Plan.State.APPROVED,
+        office=None if is_national(user) else user.office_id,
+        carried_from=None,
     )
+    of_all_years = (
+        counts["eligible"]
+        for brief, counts in plans.values_list("brief", "counts").iterator()
+        if not brief["years"]
+    )
+    return next(of_all_years, None)
 
 
-def under_reporting(segment: str, policy: Policy) -> dict[str, Any]:
+def under_reporting(user: User, segment: str, policy: Policy) -> dict[str, Any]:
     """From approved plans' random cases, which alone have known chances of being drawn."""
-    drawn, minor, weight = _random_sample(segment)
+    drawn, minor, weight = _random_sample(user, segment)
     recovery = minor / policy.currency.scale
     about = {
         "drawn": drawn,
@@ -132,16 +141,12 @@ def under_reporting(segment: str, policy: Policy) -> dict[str, Any]:
     }
     if len(recovery) < FEWEST_RANDOM_CASES:
         return about | {"fewest": FEWEST_RANDOM_CASES}
-    money = population.money(recovery, weight)
-    newest = Plan.objects.filter(
-        segment=segment, office=None, counts__carried_from__isnull=True
-    ).first()
-    eligible = newest.counts["eligible"] if newest else None
+    money, eligible = population.money(recovery, weight), _eligible_firms(user, segment)
     return about | {
         "rate": population.rate(recovery > 0, weight),
         "money": money,
         "eligible": eligible,
-        "total": population.Estimate(*(eligible * own for own in money))
+        "total": population.Estimate(*(eligible * bound for bound in money))
         if money and eligible
         else None,
     }

@@ -2,19 +2,27 @@ from datetime import date
 from typing import Any
 
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse, QueryDict
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import urlencode
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
 from apps.core import charts, events, tables
-from apps.core.access import Request, allow
+from apps.core.access import Request, allow, is_national
 from apps.core.errors import Refusal
 from apps.core.forms import typed_name
+from apps.core.guard import Guard, guarded, token_for
+from apps.core.listing import listing
 from apps.core.models import Policy, Role, Segment, Strategy
+from apps.core.money import grouped
+from apps.planning.brief import Brief
+from apps.planning.outlook import Planner, version_of_ranking
 from apps.planning.quarters import Quarter
+from apps.scoring.cautions import cautions
 from apps.scoring.loading import active_set, segment_reading
+from apps.scoring.models import ModelSet
 from apps.scoring.policy import change_policy
 from apps.scoring.upkeep import scores_are_stale
 from apps.strategy import presentation, results
@@ -22,6 +30,7 @@ from apps.strategy.comparison import compare
 from apps.strategy.forms import RulesForm, WhatIfForm
 from apps.strategy.models import Scenario
 
+PLANS_ON_A_PAGE = 12
 STEPS = (1, 2, 5, 10)  # the thresholds first shown, as multiples of the segment's own
 
 
@@ -34,7 +43,7 @@ def _first_question(segment: str, policy: Policy) -> dict[str, Any]:
     return {
         "segment": segment,
         "quarter": str(Quarter.being_planned(date.today())),
-        "thresholds": " ".join(
+        "thresholds": "; ".join(
             f"{threshold:.2f}".removesuffix(".00")
             if step == 1
             else f"{float(f'{step * threshold:.2g}'):.0f}"
@@ -45,51 +54,74 @@ def _first_question(segment: str, policy: Policy) -> dict[str, Any]:
     }
 
 
-@allow(Role.DIRECTOR)
-def what_if(request: Request) -> HttpResponse:
-    given = request.POST if request.method == "POST" else request.GET
+def _save_scenario(request: Request, guard: Guard, form: WhatIfForm) -> HttpResponse:
+    if request.user.role != Role.DIRECTOR:
+        raise PermissionDenied
+    question = form.question()
+    rows, planner = compare(**question)
+    name = typed_name(form.cleaned_data["name"]) or f"{question['segment']} {question['quarter']}"
+    with guard.saving():
+        saved = Scenario.objects.create(
+            name=name,
+            question=question,
+            rows=rows,
+            model_set=planner.model_set,
+            created_by=request.user,
+        )
+        said = _("The scenario is saved. You can export it, or adopt one of its rows.")
+        return guard.done(said, "scenario", saved.pk)
+
+
+@allow(Role.DIRECTOR, Role.HEAD)
+@guarded(lambda request: version_of_ranking())
+def what_if(request: Request, guard: Guard) -> HttpResponse:
+    """A head compares lists for their own office. Only a director saves a scenario."""
+    given, user = request.POST or request.GET, request.user
+    if request.POST and not guard.is_sending:  # Compare puts the question in the address
+        asked = {name: given.getlist(name) for name in WhatIfForm.base_fields}
+        return redirect(f"{request.path}?{urlencode(asked, doseq=True)}")
+    if guard.accepts(sent := WhatIfForm(given)):
+        return _save_scenario(request, guard, sent)
     segment = _segment(given)
+    saved = (
+        Scenario.objects.defer("rows") if user.role == Role.DIRECTOR else Scenario.objects.none()
+    )
     context: dict[str, Any] = {
         "segment": segment,
         "segments": Segment.choices,
-        "scenarios": Scenario.objects.defer("rows")[:20],
+        "scenarios": listing(request, saved, {"number": "pk"}, "-number", rows=20),
         "stale": scores_are_stale(),
+        "cautions": cautions(ModelSet.active(), segment),
     }
     try:
         form = context["form"] = WhatIfForm(
             given if "quarter" in given else _first_question(segment, Policy.current())
         )
         if form.is_valid():
-            rows, planner = compare(**form.cleaned_data)
-            if request.method == "POST":
-                name = (
-                    typed_name(request.POST.get("name", ""))
-                    or f"{segment} {form.cleaned_data['quarter']}"
-                )
-                saved = Scenario.objects.create(
-                    name=name,
-                    question=form.cleaned_data,
-                    rows=rows,
-                    model_set=planner.model_set,
-                    created_by=request.user,
-                )
-                messages.success(
-                    request,
-                    _("The scenario is saved. You can export it, or adopt one of its rows."),
-                )
-                return redirect("scenario", saved.pk)
-            context |= presentation.comparison(rows)
+            office = None if is_national(user) else user.office_id
+            context |= presentation.comparison(compare(**form.question(), office=office)[0])
     except Refusal as refusal:
         context["refusal"] = str(refusal)
     return render(request, "strategy/what_if.html", context)
 
 
+def _version_of_rules(request: Request, **_scenario: int) -> object:
+    return RulesForm(None, Policy.current()).stored_values()
+
+
+def _scenario_page(request: Request, pk: int, token: str) -> HttpResponse:
+    saved = get_object_or_404(Scenario, pk=pk)
+    context = {
+        "scenario": saved,
+        "token": token,
+        "cautions": cautions(saved.model_set, saved.question["segment"]),
+    }
+    return render(request, "strategy/scenario.html", context | presentation.comparison(saved.rows))
+
+
 @allow(Role.DIRECTOR)
 def scenario(request: Request, pk: int) -> HttpResponse:
-    saved = get_object_or_404(Scenario, pk=pk)
-    return render(
-        request, "strategy/scenario.html", {"scenario": saved} | presentation.comparison(saved.rows)
-    )
+    return _scenario_page(request, pk, token_for(_version_of_rules(request)))
 
 
 @allow(Role.DIRECTOR)
@@ -99,43 +131,77 @@ def export(request: Request, pk: int, form: str) -> HttpResponseBase:
     return tables.download(presentation.sheets(saved, Policy.current()), f"scenario-{pk}", form)
 
 
+def _how_the_list_differs(segment: str, row: dict[str, Any]) -> str:
+    """A sentence if heads who start from an adopted row would not get that row's list."""
+    quarter = str(Quarter.being_planned(date.today()))
+    try:
+        now: dict[str, Any] = Planner(Brief(segment, quarter, row["capacity"])).outlook().figures()
+    except Refusal as refusal:
+        return str(refusal)
+    if all(now[name] == row[name] for name in ("selected", "expected_recovery")):
+        return ""
+    return _(
+        "Heads will not get the scenario’s list, as the quarter, the data or the model has changed. "
+        "For %(quarter)s these values now list %(cases)d cases, expected to recover %(now)s, where "
+        "the row had %(then)s."
+    ) % {
+        "quarter": quarter,
+        "cases": now["selected"],
+        "now": grouped(now["expected_recovery"]),
+        "then": grouped(row["expected_recovery"]),
+    }
+
+
 @allow(Role.DIRECTOR)
-@require_POST
-def adopt(request: Request, pk: int) -> HttpResponse:
+@guarded(_version_of_rules)
+def adopt(request: Request, guard: Guard, pk: int) -> HttpResponse:
+    if not guard.accepts():
+        return _scenario_page(request, pk, guard.new_token())
     saved = get_object_or_404(Scenario, pk=pk)
-    if not (
-        row := {str(at): row for at, row in enumerate(saved.rows)}.get(request.POST.get("row", ""))
-    ):
+    rows, segment = {str(at): row for at, row in enumerate(saved.rows)}, saved.question["segment"]
+    if not (row := rows.get(request.POST.get("row", ""))):
         raise Refusal(_("Choose a row to adopt."))
     values = {
         "strategy": row["strategy"],
         "capacity": row["capacity"],
         "threshold": Policy.current().currency.minor(row["threshold"]),
     }
-    change_policy(
-        request.user,
-        **{f"{saved.question['segment'].lower()}_{name}": value for name, value in values.items()},
-    )
-    events.record(request.user, "adopt", f"scenario {pk}", saved.name)
-    messages.success(request, _("Adopted. Heads of department now start from these values."))
-    return redirect("rules")
+    with guard.saving():
+        change_policy(
+            request.user, **{f"{segment.lower()}_{name}": value for name, value in values.items()}
+        )
+        events.record(request.user, "adopt", f"scenario {pk}", saved.name)
+        response = guard.done(
+            _("Adopted. Heads of department now start from these values."), "rules"
+        )
+    if difference := _how_the_list_differs(segment, row):
+        messages.warning(request, difference)
+    return response
 
 
 @allow(Role.DIRECTOR)
-def rules(request: Request) -> HttpResponse:
+@guarded(_version_of_rules)
+def rules(request: Request, guard: Guard) -> HttpResponse:
     policy = Policy.current()
     form = RulesForm(request.POST or None, policy)
-    if form.is_valid():
-        change_policy(request.user, **policy.stored(form.cleaned_data))
-        messages.success(request, _("The rules are saved."))
-        return redirect("rules")
+    if guard.accepts(form):
+        with guard.saving():
+            change_policy(request.user, **policy.stored(form.cleaned_data))
+            return guard.done(_("The rules are saved."), "rules")
     return render(request, "strategy/rules.html", {"form": form})
 
 
-@allow(Role.DIRECTOR)
+@allow(Role.DIRECTOR, Role.HEAD, Role.ANALYST)
 def outcomes(request: Request) -> HttpResponse:
-    segment, policy = _segment(request.GET), Policy.current()
-    plans = results.against_forecast(segment, policy)
+    segment, policy, user = _segment(request.GET), Policy.current(), request.user
+    rows = listing(
+        request,
+        results.plans_with_results(user, segment),
+        {"quarter": "quarter"},
+        "-quarter",
+        rows=PLANS_ON_A_PAGE,
+    )
+    plans = results.against_forecast(user, rows.rows[::-1], policy)
     labels = [f"{row['plan'].quarter} ({row['plan']})" for row in plans]
     expected, low, high = ([row["forecast"][at] for row in plans] for at in range(3))
     traces = [
@@ -145,11 +211,12 @@ def outcomes(request: Request) -> HttpResponse:
     context = {
         "segment": segment,
         "segments": Segment.choices,
+        "rows": rows,
         "plans": plans,
         "forecast_chart": charts.figure(
             traces, charts.axis(type="category"), charts.axis(policy.currency_code)
         ),
-        "sources": results.by_source(segment, policy),
-        "population": results.under_reporting(segment, policy),
+        "sources": results.by_source(user, segment, policy),
+        "population": results.under_reporting(user, segment, policy),
     }
     return render(request, "strategy/results.html", context)

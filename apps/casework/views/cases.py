@@ -1,80 +1,86 @@
 """The cases that a controller is assigned, from opening to outcome."""
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from apps.casework.auditing import OpeningForm, OutcomeForm
 from apps.casework.trail import remember
 from apps.core.access import OFFICERS, Request, allow
-from apps.core.errors import Refusal
+from apps.core.guard import Guard, guarded
 from apps.core.listing import listing
 from apps.core.models import Role
-from apps.planning.models import Case
-from apps.planning.visibility import cases_of
+from apps.planning.models import Case, Plan
+from apps.planning.progress import record_audit
+from apps.planning.visibility import cases_of, taxpayers_of
+from apps.register.models import Audit, Outcome
 
 
 @allow(Role.CONTROLLER)
 def my_cases(request: Request) -> HttpResponse:
     done = "closed" in request.GET
-    states = [Case.State.CLOSED] if done else [Case.State.ASSIGNED, Case.State.OPENED]
-    own = (
-        cases_of(request.user)
-        .filter(assignee=request.user, state__in=states)
-        .select_related("taxpayer", "plan")
+    cases = cases_of(request.user).filter(
+        assignee=request.user, state__in=[Case.State.CLOSED] if done else Case.LIVE
     )
+    cases = cases.select_related("taxpayer__office", "plan").prefetch_related("audits")
     sorts = {"expires": "expires_on", "expected": "expected", "name": "name"}
-    rows = listing(request, own, sorts, "-expected")
+    rows = listing(request, cases, sorts, "-expected")
     remember(request, [(case.taxpayer_id, case.years[-1]) for case in rows.rows])
     return render(request, "casework/my_cases.html", {"rows": rows, "done": done})
 
 
-def _record(
-    request: Request, pk: int, form_class: type[OpeningForm], states: list[str], done: str
-) -> HttpResponse:
+def _case(request: Request, pk: int) -> Case:
     """The assigned controller records an audit; so may a head, for a colleague who has left."""
-    cases = (
-        cases_of(request.user)
-        .filter(plan__state="approved")
-        .select_related("taxpayer__office", "plan")
-    )
-    case = get_object_or_404(
-        cases.filter(assignee=request.user) if request.user.role == Role.CONTROLLER else cases,
-        pk=pk,
-    )
-    if case.state not in states:
-        messages.info(request, _("This case is %s.") % case.get_state_display().lower())
-        return redirect("firm", case.taxpayer_id)
-    form = form_class(request.POST or None, case)
-    if form.is_valid():
-        try:
-            form.save(request.user)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
-            messages.success(request, done)
-            return redirect("firm", case.taxpayer_id)
-    context = {
-        "case": case,
-        "taxpayer": case.taxpayer,
-        "form": form,
-        "opening": form_class is OpeningForm,
-    }
-    return render(request, "casework/record.html", context)
+    cases = cases_of(request.user).listed().filter(plan__state=Plan.State.APPROVED)
+    if request.user.role == Role.CONTROLLER:
+        cases = cases.filter(assignee=request.user)
+    return get_object_or_404(cases.select_related("taxpayer__office", "plan"), pk=pk)
+
+
+def _version(request: Request, pk: int) -> object:
+    """Revising an audit writes all its rows afresh, so their ids tell its revisions apart."""
+    case = _case(request, pk)
+    rows = Outcome.objects.filter(audit__cases=case).order_by("pk").values_list("pk", flat=True)
+    return case.state, list(rows)
+
+
+def _record(
+    request: Request, guard: Guard, case: Case, audit: Audit | None, form: OpeningForm | OutcomeForm
+) -> HttpResponse:
+    if not guard.accepts(form):
+        context = {"case": case, "taxpayer": case.taxpayer, "audit": audit, "form": form}
+        return render(request, "casework/record.html", context)
+    with guard.saving():
+        record_audit(case, audit, form.rows(), request.user)
+        said = _("The outcome is recorded. The next training will learn from it.")
+        # Closing the case of a firm that has moved to another office ends the sight of it.
+        in_sight = taxpayers_of(request.user).filter(pk=case.taxpayer_id).exists()
+        to = ("firm", case.taxpayer_id) if in_sight else ("home",)
+        return guard.done(said if audit else _("The audit is open."), *to)
+
+
+def _not_now(request: Request, case: Case) -> HttpResponse:
+    messages.info(request, _("This case is %s.") % case.get_state_display().lower())
+    return redirect("firm", case.taxpayer_id)
 
 
 @allow(*OFFICERS)
-def open_case(request: Request, pk: int) -> HttpResponse:
-    return _record(request, pk, OpeningForm, list(Case.NOT_OPENED), _("The audit is open."))
+@guarded(_version)
+def open_case(request: Request, guard: Guard, pk: int) -> HttpResponse:
+    case = _case(request, pk)
+    if case.state not in Case.NOT_OPENED:
+        return _not_now(request, case)
+    return _record(request, guard, case, None, OpeningForm(request.POST or None, case))
 
 
 @allow(*OFFICERS)
-def record_outcome(request: Request, pk: int) -> HttpResponse:
-    return _record(
-        request,
-        pk,
-        OutcomeForm,
-        [Case.State.OPENED, Case.State.CLOSED],
-        _("The outcome is recorded. The next training will learn from it."),
-    )
+@guarded(_version)
+def record_outcome(request: Request, guard: Guard, pk: int) -> HttpResponse:
+    """`?audit=` names the audit, where a case has several."""
+    case = _case(request, pk)
+    if not (audits := {str(audit.pk): audit for audit in case.audits.order_by("pk")}):
+        return _not_now(request, case)
+    if not (audit := audits.get(request.GET.get("audit", next(iter(audits))))):
+        raise Http404
+    return _record(request, guard, case, audit, OutcomeForm(request.POST or None, case, audit))

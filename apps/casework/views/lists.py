@@ -9,9 +9,10 @@ from apps.casework.queue import QueueFilter
 from apps.casework.trail import remember
 from apps.core.access import SEE_TAXPAYERS, Request, allow, restrict
 from apps.core.listing import listing
-from apps.core.models import Policy
+from apps.core.models import Policy, Segment
 from apps.planning.models import Case, Decision
 from apps.register.models import Taxpayer
+from apps.scoring.cautions import cautions
 from apps.scoring.models import ModelSet, Screening
 from apps.scoring.upkeep import scores_are_stale
 
@@ -53,13 +54,18 @@ def flagged(request: Request) -> HttpResponse:
         "scores": [
             (
                 score,
-                decisions.get(score.taxpayer_id),
+                decision
+                if (decision := decisions.get(score.taxpayer_id))
+                and decision.covers(score.fiscal_year)
+                else None,
                 score.fiscal_year in planned.get(score.taxpayer_id, []),
             )
             for score in rows.rows
         ],
         "others": others,
-        "reviews": [] if request.GET else waiting[:REVIEWS_SHOWN],
+        "reviews": waiting[:REVIEWS_SHOWN],
+        "unscored_referrals": form.referred_without_a_score(),
+        "cautions": cautions(model_set, *Segment.values),
         "review_count": waiting.count,
         "model_set": model_set,
         "stale": scores_are_stale(),

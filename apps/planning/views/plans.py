@@ -1,18 +1,21 @@
 """The plans, one plan's cases and progress, and its export."""
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Count, Q, Sum
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 
 from apps.core import events, tables
 from apps.core.access import Request, allow, restrict
+from apps.core.guard import token_for
 from apps.core.listing import listing
 from apps.core.models import Policy, Role, Strategy
 from apps.planning import editing, exports
 from apps.planning.eligibility import LEFT_OUT
-from apps.planning.forms import CaseFilter
-from apps.planning.models import Case, Plan
+from apps.planning.forms import CaseFilter, CasesForm
+from apps.planning.models import Case, Plan, expiry_horizon
+from apps.planning.recoveries import Recovered, closed_cases
+from apps.planning.views.lookup import find_plan, matching, review_of, version_of_cases
 from apps.planning.visibility import cases_of, plans_of, sees_whole
 from apps.scoring.models import ModelSet
 
@@ -26,37 +29,11 @@ SORTS = {
 }
 
 
-def find_plan(request: Request, pk: int) -> tuple[Plan, QuerySet[Case]]:
-    """A plan, and those of its cases that the user may see."""
-    found = get_object_or_404(plans_of(request.user).select_related("office"), pk=pk)
-    return found, cases_of(request.user).filter(plan=found)
-
-
-def matching(cases: QuerySet[Case], form: CaseFilter) -> QuerySet[Case]:
-    if not form.is_valid():
-        return cases.none()
-    given = form.cleaned_data
-    if given["q"]:
-        cases = cases.filter(
-            Q(name__icontains=given["q"]) | Q(taxpayer__tin__startswith=given["q"])
-        )
-    chosen = {
-        "state": given["state"],
-        "source": given["source"],
-        "taxpayer__office": given["office"],
-    }
-    return cases.exclude(rank=None).filter(
-        **{name: value for name, value in chosen.items() if value}
-    )
-
-
 @allow(*READERS)
 def plans(request: Request) -> HttpResponse:
     visible = plans_of(request.user).select_related("office", "created_by")
     rows = listing(request, visible, {"number": "pk", "quarter": "quarter"}, "-number")
-    listed = (
-        cases_of(request.user).filter(plan__in=[own.pk for own in rows.rows]).exclude(rank=None)
-    )
+    listed = cases_of(request.user).listed().filter(plan__in=[plan.pk for plan in rows.rows])
     totals = listed.order_by().values("plan").annotate(count=Count("pk"), money=Sum("expected"))
     by_plan = {own["plan"]: own for own in totals}
     context = {
@@ -68,34 +45,32 @@ def plans(request: Request) -> HttpResponse:
     return render(request, "planning/plans.html", context)
 
 
-@allow(*READERS)
-def plan(request: Request, pk: int) -> HttpResponse:
+def plan_page(request: Request, pk: int, form: CasesForm, token: str) -> HttpResponse:
     shown, cases = find_plan(request, pk)
-    listed, form = cases.exclude(rank=None), CaseFilter(request.GET)
+    listed, filters, closed = cases.listed(), CaseFilter(request.GET), closed_cases(cases)
     states = dict(listed.order_by().values_list("state").annotate(Count("pk")))
-    closed, unopened = Q(state=Case.State.CLOSED), Q(state__in=Case.NOT_OPENED)
-    totals = listed.aggregate(
-        count=Count("pk"),
-        money=Sum("expected"),
-        recovered=Sum("recovery", filter=Q(recovery__gt=0), default=0),
-        expected_of_closed=Sum("expected", filter=closed, default=0),
-        given_up=Sum("expected", filter=Q(state__in=[Case.State.DROPPED, Case.State.CARRIED])),
+    unopened = Q(state__in=Case.NOT_OPENED)
+    figures = listed.aggregate(
+        given_up=Sum("expected", filter=~Q(state__in=[*Case.LIVE, Case.State.CLOSED])),
         unopened=Count("pk", filter=unopened),
         unopened_random=Count("pk", filter=unopened & Q(source="random")),
-        expiring=Count("pk", filter=unopened & Q(expires_on__lt=shown.period.plus(4).start)),
+        expiring=Count("pk", filter=unopened & Q(expires_on__lt=expiry_horizon(shown.period))),
+        unassigned=Count("pk", filter=Q(state__in=Case.LIVE, assignee=None)),
     )
-    whole, is_head = sees_whole(request.user, shown), request.user.role == Role.HEAD
+    is_head = request.user.role == Role.HEAD
+    rows = matching(cases, filters).select_related("taxpayer__batch", "assignee", "plan")
     context = {
-        "plan": shown,
-        "whole": whole,
-        "totals": totals,
+        "figures": figures,
+        "recovered": Recovered.of(list(closed.values())),
+        "expected_of_closed": sum(case.expected for case in closed.values()),
         "progress": [(label, states.get(state, 0)) for state, label in Case.State.choices],
         "strategy": Strategy(shown.brief["strategy"]).label,
         "left_out": [(label, shown.counts["left_out"][rule]) for rule, label in LEFT_OUT.items()],
-        "filter": form,
+        "carried_to": plans_of(request.user).filter(carried_from=shown).select_related("office"),
+        "filter": filters,
         "rows": listing(
             request,
-            matching(cases, form).select_related("taxpayer", "assignee", "plan"),
+            rows.defer("taxpayer__batch__summary").prefetch_related("audits"),
             SORTS,
             "rank",
             rows=50,
@@ -105,14 +80,22 @@ def plan(request: Request, pk: int) -> HttpResponse:
         "can_edit": is_head and shown.is_editable,
         "can_act": is_head and shown.state != Plan.State.SUBMITTED,
         "team": restrict(editing.controllers(), request.user, "office").select_related("office"),
+        "form": form,
+        "token": token,
     }
-    return render(request, "planning/plan.html", context)
+    return render(request, "planning/plan.html", review_of(request, shown, cases) | context)
+
+
+@allow(*READERS)
+def plan(request: Request, pk: int) -> HttpResponse:
+    return plan_page(request, pk, CasesForm(), token_for(version_of_cases(request, pk)))
 
 
 @allow(*READERS)
 def export(request: Request, pk: int, form: str) -> HttpResponseBase:
     shown, cases = find_plan(request, pk)
     policy = Policy.current()
-    sheets = exports.sheets(shown, cases, policy, whole=sees_whole(request.user, shown))
+    part_of = None if sees_whole(request.user, shown) else request.user.office
+    sheets = exports.sheets(shown, cases, policy, part_of=part_of)
     events.record(request.user, "export", shown, form)
     return tables.download(sheets, exports.file_name(shown), form, exports.mark_of(shown, policy))

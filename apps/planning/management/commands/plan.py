@@ -23,14 +23,15 @@ class Command(PlanningCommand):
     def run(self, **options: Any) -> None:
         from apps.core import tables
         from apps.planning import exports
-        from apps.planning.drafting import draft
+        from apps.planning.drafting import Draft
         from apps.planning.eligibility import LEFT_OUT
 
         tables.format_of(options["out"])
         planner = self.planner(
             options, threshold=options["threshold"], strategy=options["strategy"]
         )
-        plan, outlook = draft(planner, None)
+        draft = Draft(planner)
+        plan, outlook = draft.save(None), draft.outlook
         policy, counts = planner.policy, plan.counts
         tables.save(
             exports.sheets(plan, plan.cases.all(), policy),
@@ -52,10 +53,12 @@ class Command(PlanningCommand):
                 "That is fewer than the capacity. --fill adds the next best, marked as below the "
                 "threshold."
             )
+        if outlook.passed_over:
+            self.say(f"Dismissed firms that would have been listed: {len(outlook.passed_over):,}.")
         self.say(
             f"Wrote draft plan {plan.pk} to {options['out']}: "
             f"{counted(len(outlook.cases), 'case')}, expected to recover {grouped(plan.expected)} "
             f"(90% interval {grouped(plan.low)} to {grouped(plan.high)})."
         )
         if options["json"]:
-            self.print_json({"plan": plan.pk, **counts, **outlook.figures()})
+            self.print_json({"plan": plan.pk, **outlook.counts, **outlook.figures()})
