@@ -69,7 +69,10 @@ def _quarter(show, head, director):
 
 
 def browse(show, veritas, thresholds, baseline):
-    asked, key = veritas.module("inside", "pages"), veritas("apikey", "add", "bench").out.strip()
+    asked, key = (
+        veritas.module("inside", "pages"),
+        veritas("apikey", "add", "bench", "--scores").out.strip(),
+    )
     url, numbers = veritas.serve("web"), count()
     staff = {role: Visitor(url, {"sessionid": cookie}) for role, (cookie, _) in asked.items()}
     portal = Visitor(url, headers={"Authorization": f"Bearer {key}"})

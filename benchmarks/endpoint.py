@@ -46,7 +46,7 @@ def ours(stack, seed, **variables):
     for kind, path in write_files(veritas.home, economy, seed, today).items():
         veritas("import", kind, path)
     veritas("train")
-    key = veritas("apikey", "add", "benchmark", "--rate", 100_000).out.strip()
+    key = veritas("apikey", "add", "benchmark", "--scores", "--rate", 100_000).out.strip()
     sent, firms = count(), len(economy.firms)
 
     def filing():

@@ -54,6 +54,7 @@ class Audits(Columns):
 class Register:
     declarations: Declarations
     audits: Audits
+    by_portal: Array | None = None  # for each version: whether the portal filed it
 
 
 def firm_year(firm: Array, year: Array) -> Array:

@@ -25,7 +25,9 @@ FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 ROWS_AT_ONCE, CHUNKS_AT_ONCE = 50_000, 16
 # What a new install's own commands may have written. Any other row is somebody's data.
-REPLACEABLE = {"core_policy", "core_loginfailure", "scoring_schedule", "jobs_job"}
+REPLACEABLE = {
+    *("core_policy", "core_loginfailure", "register_edition", "scoring_schedule", "jobs_job")
+}
 _TYPES = {
     **dict.fromkeys(("CharField", "TextField", "JSONField"), pa.string()),
     "BooleanField": pa.bool_(),

@@ -4,10 +4,11 @@ from django import forms
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.editing import EditingForm
 from apps.core.models import Event, Office, Role, User
 
 
-class UserForm(forms.ModelForm):
+class UserForm(EditingForm, forms.ModelForm):
     class Meta:
         model = User
         fields = ["username", "full_name", "role", "office", "is_active"]
@@ -49,12 +50,17 @@ class OfficeForm(forms.ModelForm):
 
     def clean_name(self) -> str:
         name = " ".join(self.cleaned_data["name"].split())
-        if any(
-            other.name.casefold() == name.casefold()
-            for other in Office.objects.exclude(pk=self.instance.pk)
-        ):
-            raise forms.ValidationError(_("There is already an office of that name."))
+        if Office.by_name().get(name.casefold(), self.instance) != self.instance:
+            raise forms.ValidationError(_("Another office has that name, or used to have it."))
         return name
+
+    def save(self, commit: bool = True) -> Any:
+        """Files, and the journals of earlier imports, go on finding it by its former names."""
+        office, before = self.instance, self.initial.get("name")
+        if before and before != office.name:
+            office.former_names = sorted({*office.former_names, before} - {office.name})
+        office.from_data = False
+        return super().save(commit)
 
 
 def _actions() -> list[tuple[str, Any]]:

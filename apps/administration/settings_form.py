@@ -6,41 +6,13 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.editing import EditingForm
 from apps.core.errors import Refusal
-from apps.core.forms import AmountField
+from apps.core.forms import AmountField, LinesField
 from apps.core.models import Policy
 from apps.intake.mapping import check_encoding
 
 _PATTERN = re.compile(r"[^\s,:]{1,60}")
-
-
-class LinesField(forms.CharField):
-    """Lines of `name: value`, which the command line separates with semicolons."""
-
-    def __init__(self, example: str, **options: Any) -> None:
-        super().__init__(widget=forms.Textarea(attrs={"rows": 5}), max_length=20_000, **options)
-        self.example = example
-
-    def prepare_value(self, value: Any) -> Any:
-        if not isinstance(value, dict):
-            return value
-        return "\n".join(
-            f"{name}: {', '.join(own) if isinstance(own, list) else own}"
-            for name, own in sorted(value.items())
-        )
-
-    def pairs(self, text: str) -> dict[str, str]:
-        lines = [line.partition(":") for line in re.split(r"[\n;]", text) if line.strip()]
-        pairs = {name.strip(): value.strip() for name, _colon, value in lines}
-        if len(pairs) < len(lines) or not all(pairs) or not all(pairs.values()):
-            raise self.wrong()
-        return pairs
-
-    def wrong(self) -> forms.ValidationError:
-        return forms.ValidationError(
-            _("Write each once, on a line of its own or after a semicolon, such as “%s”.")
-            % self.example
-        )
 
 
 def _codes(text: str) -> list[str]:
@@ -59,7 +31,7 @@ def _codes(text: str) -> list[str]:
     return codes
 
 
-class SettingsForm(forms.Form):
+class SettingsForm(EditingForm, forms.Form):
     currency_code = forms.RegexField(
         r"^[A-Za-z]{3}$",
         label=_("Currency"),
@@ -140,7 +112,7 @@ class SettingsForm(forms.Form):
 
     def clean_sector_table(self) -> dict[str, list[str]]:
         field, pairs = self._pairs("sector_table")
-        if any(len(name) > 60 for name in pairs):
+        if any(len(name) > 60 or ":" in name for name in pairs):
             raise field.wrong()
         return {name: _codes(codes) for name, codes in pairs.items()}
 

@@ -1,17 +1,18 @@
 from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
 from apps.administration.forms import EventFilter, OfficeForm, UserForm
 from apps.administration.settings_form import SettingsForm
-from apps.core import events, keys
+from apps.core import events, keys, lockout
 from apps.core.access import Request, allow
-from apps.core.accounts import add_user, new_password, reset_password
+from apps.core.accounts import add_user, end_logins, new_password, reset_password
+from apps.core.guard import Guard, guarded, token_for
 from apps.core.listing import listing
 from apps.core.models import ApiKey, Office, Policy, Role, User
+from apps.planning.editing import take_cases_from
 from apps.scoring.policy import change_policy
 
 administrator = allow(Role.ADMINISTRATOR)
@@ -21,58 +22,109 @@ administrator = allow(Role.ADMINISTRATOR)
 def users(request: Request) -> HttpResponse:
     sorts = {"name": "username", "role": "role", "office": "office__name"}
     rows = listing(request, User.objects.select_related("office"), sorts, "name", rows=50)
-    return render(request, "administration/users.html", {"rows": rows})
+    locked = lockout.locked_out(user.username for user in rows.rows)
+    return render(request, "administration/users.html", {"rows": rows, "locked": locked})
 
 
-def _show_password(request: Request, user: User, password: str) -> HttpResponse:
-    context = {"title": _("Password for %s") % user.username, "secret": password, "back": "users"}
+def _show_once(request: Request, guard: Guard, title: str, secret: str, back: str) -> HttpResponse:
+    """Reloading the page leads back to the list, and makes no second secret."""
+    guard.done("", back)
+    context = {"title": title, "secret": secret, "back": back}
     return render(request, "administration/secret.html", context)
 
 
+def _warn_of_no_office(request: Request, user: User) -> None:
+    if user.role == Role.CONTROLLER and not user.office:
+        said = _("%s has no office, and so sees only taxpayers that have none.")
+        messages.warning(request, said % user.username)
+
+
 @administrator
-def new_user(request: Request) -> HttpResponse:
+@guarded()
+def new_user(request: Request, guard: Guard) -> HttpResponse:
     form = UserForm(request.POST or None)
-    if form.is_valid():
+    if guard.accepts(form):
         given, password = dict(form.cleaned_data), new_password()
-        return _show_password(
-            request,
-            add_user(given.pop("username"), password=password, by=request.user, **given),
-            password,
-        )
+        with guard.saving():
+            user = add_user(given.pop("username"), password=password, by=request.user, **given)
+            _warn_of_no_office(request, user)
+            return _show_once(
+                request, guard, _("Password for %s") % user.username, password, "users"
+            )
     return render(request, "administration/user.html", {"form": form})
 
 
+def _version_of_user(request: Request, pk: int) -> object:
+    """It has the other administrators too, or two could remove each other at once."""
+    administrators = User.objects.filter(role=Role.ADMINISTRATOR, is_active=True)
+    stored = UserForm(instance=get_object_or_404(User, pk=pk)).stored_values()
+    return stored, list(administrators.values_list("pk", flat=True))
+
+
+def _version_of_password(request: Request, pk: int) -> object:
+    """Making a password ends the one before, which somebody may just have handed over."""
+    return get_object_or_404(User, pk=pk).get_session_auth_hash()
+
+
+def _user_page(request: Request, pk: int, form: UserForm) -> HttpResponse:
+    context = {
+        "form": form,
+        "edited": form.instance,
+        "token": token_for(_version_of_user(request, pk)),
+        "password_token": token_for(_version_of_password(request, pk)),
+    }
+    return render(request, "administration/user.html", context)
+
+
 @administrator
-def edit_user(request: Request, pk: int) -> HttpResponse:
+@guarded(_version_of_user)
+def edit_user(request: Request, guard: Guard, pk: int) -> HttpResponse:
     form = UserForm(request.POST or None, instance=get_object_or_404(User, pk=pk))
-    if form.is_valid():
-        user = form.save()
-        changes = ", ".join(f"{name}: {form.cleaned_data[name]}" for name in form.changed_data)
+    if not guard.accepts(form):
+        return _user_page(request, pk, form)
+    with guard.saving():
+        user, changed = form.instance, form.changed_data
+        user.save(update_fields=changed)
+        if "is_active" in changed:
+            end_logins(user)
+        if {"role", "office", "is_active"}.intersection(changed) and (
+            freed := take_cases_from(user)
+        ):
+            said = _("Cases of theirs that now wait for a head to assign them again: %d.")
+            messages.warning(request, said % freed)
+        _warn_of_no_office(request, user)
+        changes = ", ".join(f"{name}: {form.cleaned_data[name]}" for name in changed)
         events.record(request.user, "change user", user.username, changes)
-        messages.success(request, _("%s is saved.") % user.username)
-        return redirect("home" if user == request.user else "users")
-    return render(request, "administration/user.html", {"form": form, "edited": form.instance})
-
-
-@administrator
-@require_POST
-def new_user_password(request: Request, pk: int) -> HttpResponse:
-    user, password = get_object_or_404(User, pk=pk), new_password()
-    reset_password(user, password, request.user)
-    return _show_password(request, user, password)
-
-
-@administrator
-def offices(request: Request, pk: int | None = None) -> HttpResponse:
-    edited = get_object_or_404(Office, pk=pk) if pk else None
-    before = edited.name if edited else ""
-    form = OfficeForm(request.POST or None, instance=edited)
-    if form.is_valid():
-        events.record(
-            request.user, "rename office" if edited else "add office", form.save(), before
+        return guard.done(
+            _("%s is saved.") % user.username, "home" if user == request.user else "users"
         )
-        messages.success(request, _("The office is saved."))
-        return redirect("offices")
+
+
+@administrator
+@guarded(_version_of_password)
+def new_user_password(request: Request, guard: Guard, pk: int) -> HttpResponse:
+    user, password = get_object_or_404(User, pk=pk), new_password()
+    if not guard.accepts():
+        return _user_page(request, pk, UserForm(instance=user))
+    with guard.saving():
+        reset_password(user, password, request.user)
+        return _show_once(request, guard, _("Password for %s") % user.username, password, "users")
+
+
+def _version_of_office(request: Request, pk: int | None = None) -> object:
+    return pk and get_object_or_404(Office, pk=pk).name
+
+
+@administrator
+@guarded(_version_of_office)
+def offices(request: Request, guard: Guard, pk: int | None = None) -> HttpResponse:
+    edited = get_object_or_404(Office, pk=pk) if pk else None
+    form = OfficeForm(request.POST or None, instance=edited)
+    if guard.accepts(form):
+        with guard.saving():
+            action = "rename office" if edited else "add office"
+            events.record(request.user, action, form.save(), form.initial.get("name", ""))
+            return guard.done(_("The office is saved."), "offices")
     context = {
         "form": form,
         "edited": edited,
@@ -82,33 +134,36 @@ def offices(request: Request, pk: int | None = None) -> HttpResponse:
 
 
 @administrator
-def api_keys(request: Request) -> HttpResponse:
+@guarded()
+def api_keys(request: Request, guard: Guard) -> HttpResponse:
     form = keys.KeyForm(request.POST or None)
-    if form.is_valid():
-        secret = form.issue(request.user)
-        context = {"title": _("Key for %s") % form.instance.name, "secret": secret, "back": "keys"}
-        return render(request, "administration/secret.html", context)
+    if guard.accepts(form):
+        with guard.saving():
+            secret = form.issue(request.user)
+            return _show_once(request, guard, _("Key for %s") % form.instance.name, secret, "keys")
     return render(request, "administration/keys.html", {"form": form, "keys": ApiKey.objects.all()})
 
 
 @administrator
-def revoke_key(request: Request, pk: int) -> HttpResponse:
+@guarded(lambda request, pk: get_object_or_404(ApiKey, pk=pk).revoked_at)
+def revoke_key(request: Request, guard: Guard, pk: int) -> HttpResponse:
     key = get_object_or_404(ApiKey, pk=pk)
-    if request.method != "POST":
+    if not guard.accepts():
         return render(request, "administration/revoke.html", {"key": key})
-    keys.revoke(key, request.user)
-    messages.success(request, _("The key is revoked."))
-    return redirect("keys")
+    with guard.saving():
+        keys.revoke(key, request.user)
+        return guard.done(_("The key is revoked."), "keys")
 
 
 @administrator
-def settings(request: Request) -> HttpResponse:
+@guarded(lambda request: SettingsForm(None, Policy.current()).stored_values())
+def settings(request: Request, guard: Guard) -> HttpResponse:
     policy = Policy.current()
     form = SettingsForm(request.POST or None, policy)
-    if form.is_valid():
-        change_policy(request.user, **policy.stored(form.cleaned_data))
-        messages.success(request, _("The settings are saved."))
-        return redirect("settings")
+    if guard.accepts(form):
+        with guard.saving():
+            change_policy(request.user, **policy.stored(form.cleaned_data))
+            return guard.done(_("The settings are saved."), "settings")
     return render(request, "administration/settings.html", {"form": form})
 
 

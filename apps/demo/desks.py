@@ -4,19 +4,19 @@ from datetime import date, timedelta
 
 from apps.core.models import Role, User
 from apps.demo.economy import Economy
-from apps.demo.files import CENTS
-from apps.intake.direct import record_audits
 from apps.planning import editing, workflow
 from apps.planning.brief import Brief
-from apps.planning.drafting import draft
+from apps.planning.drafting import Draft
 from apps.planning.models import Plan
 from apps.planning.outlook import Planner
+from apps.planning.progress import record_audit
 from apps.planning.quarters import Quarter
+from apps.register.outcomes import OutcomeRow
 from apps.scoring.loading import active_set, models_of
 
 
 def _approved(brief: Brief, staff: dict[str, User]) -> Plan:
-    plan, _ = draft(Planner(brief), staff[Role.HEAD])
+    plan = Draft(Planner(brief)).save(staff[Role.HEAD])
     workflow.submit(plan, staff[Role.HEAD])
     workflow.approve(plan, staff[Role.DIRECTOR])
     editing.assign(plan, plan.cases.all(), [staff[Role.CONTROLLER]], staff[Role.HEAD])
@@ -33,18 +33,12 @@ def furnish(economy: Economy, staff: dict[str, User], today: date) -> None:
         staff,
     )
     position = {tin: at for at, tin in enumerate(economy.firms.tin)}
-    outcomes = [
-        {
-            "tin": case.taxpayer.tin,
-            "fiscal_year": year,
-            "opened_on": past.period.start,
-            "closed_on": past.period.end - timedelta(days=10),
-            "recovery": CENTS.exact(
-                int(economy.recovery[position[case.taxpayer.tin], year - economy.years[0]])
-            ),
-        }
-        for case in past.cases.select_related("taxpayer")
-        for year in case.years
-    ]
-    record_audits(outcomes, staff[Role.HEAD])
+    opened, closed = past.period.start, past.period.end - timedelta(days=10)
+    for case in past.cases.select_related("taxpayer"):
+        recovery = economy.recovery[position[case.taxpayer.tin]]
+        rows = [
+            OutcomeRow(year, year, opened, closed, int(recovery[year - economy.years[0]]))
+            for year in case.years
+        ]
+        record_audit(case, None, rows, staff[Role.HEAD])
     _approved(Brief("SME", str(quarter), capacity // 2, fill=True), staff)

@@ -14,6 +14,7 @@ class Kind:
     queue: str = MODELS
     lock: str = ""  # jobs that share a lock run one at a time
     result_url: str = ""  # a function that gives an ended job's page, or None
+    form_page: str = ""  # the name of the page whose form starts it
 
 
 KINDS: dict[str, Kind] = {}

@@ -40,9 +40,11 @@ def create(kind: str, parameters: dict[str, Any], user: User | None, **fields: A
 
 
 def submit(kind: str, parameters: dict[str, Any] | None = None, user: User | None = None) -> Job:
-    """Queue a job for the workers, unless the very same one is already waiting."""
+    """Queue a job for the workers, unless the very same one is already waiting for that user."""
     parameters = parameters or {}
-    waiting = Job.objects.filter(kind=kind, state=Job.State.QUEUED, foreground=False)
+    waiting = Job.objects.filter(
+        kind=kind, state=Job.State.QUEUED, foreground=False, created_by=user
+    )
     job = next((each for each in waiting if each.parameters == parameters), None)
     if job is None:
         job = create(kind, parameters, user)
@@ -50,12 +52,12 @@ def submit(kind: str, parameters: dict[str, Any] | None = None, user: User | Non
     return job
 
 
-def cancel(job: Job) -> None:
-    """The runner notices at its next heartbeat, and cannot publish anything after this."""
-    for jobs in (Job.objects.filter(pk=job.pk), job.parts.all()):
-        jobs.filter(state__in=Job.LIVE).update(
-            state=Job.State.CANCELLED, finished_at=timezone.now()
-        )
+def cancel(job: Job) -> bool:
+    """False if it had ended. The runner notices at its next heartbeat, and cannot publish."""
+    ended = {"state": Job.State.CANCELLED, "message": "", "finished_at": timezone.now()}
+    cancelled = Job.objects.filter(pk=job.pk, state__in=Job.LIVE).update(**ended)
+    job.parts.filter(state__in=Job.LIVE).update(**ended)
+    return bool(cancelled)
 
 
 def _is_dead(job: Job) -> bool:

@@ -16,7 +16,9 @@ FILING = {
 
 
 def new_key(*options):
-    return veritas("apikey", "add", "portal", *options).out.strip()
+    """A key with scores, unless the options say otherwise."""
+    answer = [] if "--limited" in options else ["--scores"]
+    return veritas("apikey", "add", "portal", *answer, *options).out.strip()
 
 
 class Portal:

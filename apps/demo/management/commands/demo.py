@@ -9,7 +9,9 @@ from django.db import connection
 from apps.core.accounts import add_user, new_password
 from apps.core.commands import PORT, SEED, bounded, text_table
 from apps.core.errors import Refusal
-from apps.core.models import Office, Policy, Role, User
+from apps.core.forms import require_valid
+from apps.core.keys import KeyForm
+from apps.core.models import ApiKey, Office, Policy, Role, User
 from apps.core.schema import ensure_schema
 from apps.jobs import queue
 from apps.jobs.commands import JobCommand
@@ -48,8 +50,12 @@ class Command(JobCommand):
             record.unlink(missing_ok=True)
             built = DEFAULTS | asked
             logins = self._build(**built)
+            key = KeyForm({"name": "demo portal", "scores": True, "rate": ApiKey().rate})
+            require_valid(key)
             record.touch(mode=0o600)
-            record.write_text(json.dumps({"built": built, "logins": logins}))
+            record.write_text(
+                json.dumps({"built": built, "logins": logins, "key": key.issue(None)})
+            )
         demo = json.loads(record.read_text())
         if any(demo["built"][name] != value for name, value in asked.items()):
             raise Refusal(
@@ -61,6 +67,8 @@ class Command(JobCommand):
         )
         self.stdout.write(text_table(["login", "password"], list(demo["logins"].items())))
         self.stdout.flush()
+        if "key" in demo:
+            self.say(f"\nA portal key that answers with scores: {demo['key']}")
         if not options["no_serve"]:
             supervise(
                 options["port"], lambda url: self.say(f"\nServing at {url} (Ctrl-C stops it)")
