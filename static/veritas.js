@@ -10,10 +10,18 @@ document.addEventListener("click", (event) => {
 });
 document.addEventListener("DOMContentLoaded", () => document.querySelector("[data-errors]")?.focus());
 
-// A draft is saved as the fields stand, even if the list beside them has not caught up.
-document.addEventListener("formdata", ({ target, formData }) => {
-  const source = document.getElementById(target.dataset.valuesOf);
-  for (const field of source?.querySelectorAll("[name]") ?? []) {
-    formData.set(field.name, field.type === "checkbox" && !field.checked ? "" : field.value);
-  }
+// The server takes a form only once. This spares the user its second, needless answer.
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post") return;
+  if (form.dataset.sending) event.preventDefault();
+  form.dataset.sending = "yes";
+  setTimeout(() => delete form.dataset.sending, 2000);
 });
+
+// A part of the page that could not be brought up to date says so.
+for (const failure of ["htmx:responseError", "htmx:sendError"]) {
+  document.addEventListener(failure, ({ detail }) => {
+    detail.target.querySelector("[data-failure]")?.removeAttribute("hidden");
+  });
+}

@@ -173,9 +173,9 @@ class BriefForm(forms.Form):
         pairs = zip(self.least.fields(), self.most.fields(), strict=True)
         return [self[name] for pair in pairs for name in pair]
 
-    def query(self, **changes: str) -> str:
+    def query(self) -> str:
         """The choices as an address's query. Long lists of limits would not fit in one."""
-        chosen = {name: self.data[name] for name in self.fields if self.data.get(name)} | changes
+        chosen = {name: self.data[name] for name in self.fields if self.data.get(name)}
         return query if len(query := urlencode(chosen)) < LONGEST_QUERY else ""
 
     def clean_years(self) -> list[int]:

@@ -87,7 +87,7 @@ def _save(request: Request, guard: Guard, planner: Planner, plan: Plan | None) -
 def _builder(request: Request, guard: Guard, plan: Plan | None) -> HttpResponse:
     model_set = active_set()
     form = BriefForm(request.POST or request.GET, request.user, Policy.current(), model_set, plan)
-    context = {
+    context: dict[str, Any] = {
         "form": form,
         "plan": plan,
         "segments": Segment.choices,
@@ -97,7 +97,8 @@ def _builder(request: Request, guard: Guard, plan: Plan | None) -> HttpResponse:
     if form.is_valid():
         brief = form.brief()
         try:
-            planner = Planner(brief, keeping=plan and Keeping.for_redraft(plan, brief.period))
+            keeping = Keeping.for_redraft(plan, brief.period) if plan else None
+            planner = Planner(brief, keeping=keeping)
         except Refusal as refusal:
             context["refusal"] = str(refusal)
         else:

@@ -81,6 +81,7 @@ def plan_page(request: Request, pk: int, form: CasesForm, token: str) -> HttpRes
         "can_act": is_head and shown.state != Plan.State.SUBMITTED,
         "team": restrict(editing.controllers(), request.user, "office").select_related("office"),
         "form": form,
+        "ticked": form.ticked,
         "token": token,
     }
     return render(request, "planning/plan.html", review_of(request, shown, cases) | context)
