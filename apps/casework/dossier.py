@@ -36,6 +36,10 @@ class Revision(NamedTuple):
     def is_closed(self) -> bool:
         return any(row.closed_on for row in self.rows)
 
+    @property
+    def recovery(self) -> int:
+        return sum(row.recovery or 0 for row in self.rows)
+
 
 class Dossier:
     def __init__(self, taxpayer: Taxpayer, user: User, policy: Policy, year: int | None) -> None:

@@ -42,12 +42,13 @@ def _by_threshold(rows: Sequence[Row], measure: str, title: str, **axis: Any) ->
 
 
 def _same_lists_once(rows: Sequence[Row]) -> list[Row]:
-    """Where capacity binds, several thresholds give one list. Its row names the others."""
+    """Where capacity binds, several thresholds give one list. Its row names the highest."""
     shown: list[Row] = []
     outcome = itemgetter("capacity", "strategy", "selected", "expected_recovery", "sectors", "past")
     for _outcome, alike in groupby(enumerate(rows), key=lambda pair: outcome(pair[1])):
         (position, first), *others = alike
-        shown.append(first | {"position": position, "alike": [row for _at, row in others]})
+        highest = others[-1][1]["threshold"] if others else None
+        shown.append(first | {"position": position, "highest": highest})
     return shown
 
 

@@ -141,9 +141,9 @@ def _how_the_list_differs(segment: str, row: dict[str, Any]) -> str:
     if all(now[name] == row[name] for name in ("selected", "expected_recovery")):
         return ""
     return _(
-        "Heads will not get the scenario’s list, as the quarter, the data or the model has changed. "
-        "For %(quarter)s these values now list %(cases)d cases, expected to recover %(now)s, where "
-        "the row had %(then)s."
+        "Heads will not get the scenario’s list, as the quarter, the data or the model has "
+        "changed. For %(quarter)s these values now list %(cases)d cases, expected to recover "
+        "%(now)s, where the row had %(then)s."
     ) % {
         "quarter": quarter,
         "cases": now["selected"],

@@ -20,7 +20,7 @@ from apps.core.listing import listing
 from apps.core.models import Role
 from apps.intake import fields
 from apps.intake.models import Kind, SavedMapping, Source, Upload
-from apps.intake.withdrawal.preview import imports_with_the_same_rows
+from apps.intake.withdrawal import preview
 from apps.jobs.models import Job
 from apps.jobs.views import start
 from apps.planning.models import Plan
@@ -131,7 +131,8 @@ def load(request: Request, guard: Guard, pk: int) -> HttpResponse:
         messages.warning(
             request,
             _(
-                "Nothing was loaded yet. Imports have changed the register since that check, so the rows are checked again."
+                "Nothing was loaded yet. Imports have changed the register since that check, so "
+                "the rows are checked again."
             ),
         )
         return start(request, guard, checked.kind, checked.parameters)
@@ -171,7 +172,8 @@ def withdraw(request: Request, guard: Guard, pk: int) -> HttpResponse:
     context = {
         "batch": found,
         "trained_since": ModelSet.objects.filter(created_at__gt=found.created_at).exists(),
-        "holders": imports_with_the_same_rows(found),
+        "holders": preview.imports_with_the_same_rows(found),
+        "forgetful": preview.later_imports_without_a_full_journal(found),
         "source": Source.objects.filter(pulls__batch=found).exclude(every_hours=0).first(),
     }
     return render(request, "intake/withdraw.html", context)

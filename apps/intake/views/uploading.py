@@ -60,7 +60,8 @@ def _save_mapping(request: Request, upload: Upload, text: str) -> str:
     if taken and taken.text != text and request.POST.get("replace") != name:
         raise Refusal(
             _(
-                "There is already a mapping named “%s”. Choose another name, or tick the box to replace it."
+                "There is already a mapping named “%s”. Choose another name, or tick the box to "
+                "replace it."
             )
             % name
         )

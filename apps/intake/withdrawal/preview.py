@@ -28,3 +28,9 @@ def imports_with_the_same_rows(batch: Batch) -> list[tuple[Batch, int]]:
         if shared:
             found.append((other, shared))
     return found
+
+
+def later_imports_without_a_full_journal(batch: Batch) -> list[Batch]:
+    """Release 0.1.1 did not keep the rows that an import found unchanged."""
+    later = Batch.objects.filter(state=Batch.State.PUBLISHED, kind=batch.kind, pk__gt=batch.pk)
+    return list(later.filter(summary__unchanged_not_kept__gt=0).defer("summary"))
