@@ -31,8 +31,19 @@ def pooled_weights(inclusion: Array, drawn_with: Array, scope: Array) -> Array:
     return np.asarray(drawn_with / audits[own] / inclusion)
 
 
+def _in_fixed_order(values: Array, weight: Array) -> tuple[Array, Array]:
+    """The audits in an order that depends only on their figures, so that one set has one interval.
+
+    They are shuffled after sorting. Groups dealt from a sorted list would be too much alike, and
+    their interval too narrow.
+    """
+    order = np.random.default_rng(0).permutation(np.lexsort((weight, values)))
+    return values[order], weight[order]
+
+
 def rate(found: Array, weight: Array) -> Estimate:
     """The weighted share, with Clopper and Pearson's 90% interval at Kish's effective size."""
+    found, weight = _in_fixed_order(found, weight)
     share = float(np.average(found, weights=weight))
     size = weight.sum() ** 2 / np.sum(weight**2)
     hits, misses = size * share, size * (1 - share)
@@ -49,6 +60,7 @@ def _mean_and_error(values: Array, weight: Array) -> tuple[Array, Array]:
 
 def mean(values: Array, weight: Array) -> Estimate:
     """The weighted mean, with a studentised bootstrap's 90% interval, which follows the skew."""
+    values, weight = _in_fixed_order(values, weight)
     if len(values) > MOST_GROUPS:  # the total of a few audits is drawn as one
         group = np.arange(len(values)) % MOST_GROUPS
         totals, weight = np.bincount(group, weight * values), np.bincount(group, weight)
