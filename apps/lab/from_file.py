@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
+from django.utils.translation import gettext as _
 
 from apps.core.columns import filled, floats, numbers, texts
 from apps.core.errors import Refusal
@@ -19,10 +20,12 @@ from apps.intake.furniture import TOTAL
 from apps.intake.mapping import Mapping
 from apps.intake.reading import read_sheets
 from apps.intake.sheets import Cells, Sheet
+from apps.lab import survey
 from veritas_ml.arrays import Array
 from veritas_ml.comparison import Labelled
 
 MOST_ROWS, MOST_FEATURES, MOST_CATEGORIES = 200_000, 500, 30
+MOST_NAMED_CELLS = 10
 IDENTIFIERS = {"id", "tin", "respondent", "row", "index", "name"}
 YES = {"1", "true", "yes", "y", "positive", "oui", "si", "sí"}
 
@@ -67,6 +70,34 @@ def _numeric_columns(sheet: Sheet, positions: list[int], mapping: Mapping) -> di
                     at, rows[0], sheet.columns[at].text[rows[0]].as_py(), f"{cause}."
                 )
     return values
+
+
+def _check_ratings(sheet: Sheet, numeric: dict[int, Array]) -> None:
+    wrong = survey.wrong_ratings(sheet.headers, numeric)
+    if not wrong:
+        return
+    cells = [
+        _("row %(row)s, column %(column)s: %(value)s")
+        % {
+            "row": sheet.row_numbers[row],
+            "column": sheet.headers[column],
+            "value": sheet.columns[column].text[row].as_py(),
+        }
+        for row, column in wrong[:MOST_NAMED_CELLS]
+    ]
+    raise Refusal(
+        _(
+            "%(file)s: a rating must be from %(lowest)s to %(highest)s. Ratings that are not: "
+            "%(count)s. See %(cells)s."
+        )
+        % {
+            "file": sheet.name,
+            "lowest": survey.LOWEST_RATING,
+            "highest": survey.HIGHEST_RATING,
+            "count": len(wrong),
+            "cells": "; ".join(cells),
+        }
+    )
 
 
 def _classes(sheet: Sheet, position: int, notices: list[str]) -> Array:
@@ -121,6 +152,8 @@ def from_file(
         at for at in candidates + [answer] * (not classes) if _is_numeric(sheet.columns[at])
     ]
     numeric = _numeric_columns(sheet, measured, mapping)
+    if not classes:
+        _check_ratings(sheet, numeric)
     target = numeric[answer] if answer in numeric else _classes(sheet, answer, notices)
     features, used = list[tuple[str, Array]](), {answer, grouping}
     for at in candidates:
@@ -142,8 +175,8 @@ def from_file(
         groups = np.where(np.isnan(codes), len(sheet) + groups, codes).astype(np.int64)
         notices.append(f"Rows with the same {sheet.headers[grouping]} stay in one fold.")
     matrix = (
-        np.array([values for _, values in features], dtype=np.float32)
+        np.array([values for _name, values in features], dtype=np.float32)
         .reshape(len(features), len(sheet))
         .T
     )
-    return Labelled(matrix, target, groups, tuple(name for name, _ in features)), notices
+    return Labelled(matrix, target, groups, tuple(name for name, _values in features)), notices

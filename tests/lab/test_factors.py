@@ -35,3 +35,23 @@ def test_pure_noise_is_ranked_for_at_most_one_seed_in_ten():
     unranked = [own for own in results if not own.json["factors"]]
     assert len(unranked) >= 18
     assert "no better than the mean" in unranked[0].err
+
+
+def rated(headers, mistakes):
+    table = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (12, 4)), columns=headers)
+    for (row, column), value in mistakes.items():
+        table.iloc[row, column] = value
+    return file_of(table.to_csv(index=False))
+
+
+def test_a_survey_rating_outside_one_to_five_is_refused_by_row_column_and_value():
+    headers = ["Economic: accounting", "Social: rule of law", "Our added factor", "impact"]
+    survey = rated(headers, {(1, 1): 55, (4, 3): 99, (6, 2): 0})
+    said = veritas("factors", survey, "--target", "impact", status=1).err
+    assert "must be from 1 to 5" in said
+    assert "row 3, column Social: rule of law: 55; row 6, column impact: 99; row 8" in said
+
+
+def test_a_table_that_is_not_the_survey_may_hold_any_number():
+    table = rated(["visits", "staff", "branches", "impact"], {(1, 1): 55, (4, 3): 99})
+    assert veritas("factors", table, "--target", "impact", "--json").json["rows"] == 12
