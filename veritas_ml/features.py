@@ -10,13 +10,15 @@ import numpy as np
 
 from veritas_ml.accounts import COLUMN, LABELS
 from veritas_ml.arrays import Array, map_distinct
+from veritas_ml.first_features import FIRST_FEATURES
 from veritas_ml.prices import PriceIndex, follows_prices
 from veritas_ml.ratios import RATIOS, divide, ratios
 from veritas_ml.records import Declarations, size_of
-from veritas_ml.storage import storable
+from veritas_ml.storage import UnreadableModelError, storable
 from veritas_ml.timeline import Rows
 
 MOST_SECTORS = 24
+SECTOR = "sector"  # the one name by which all the columns of the sector are left out
 LARGEST_VALUE = 1e30  # float32 holds it, and trees refuse infinity
 
 
@@ -53,7 +55,16 @@ FIXED_FEATURES = {
     ),
     "activity_code": Feature("Activity", "category", "activity"),
 }
+# These are the columns of a model that is being trained now. A stored model may have others, so
+# code that reads one must ask its `FeatureSpace.position`.
 POSITION = {name: position for position, name in enumerate(FIXED_FEATURES)}
+
+_GROWTH_NAMES = tuple(f"{name}_growth" for name in _GROWING)
+_CHANGE_NAMES = tuple(f"{name}_change" for name in _SHIFTING)
+
+
+def indicator_label(name: str) -> str:
+    return name.removeprefix("x_").replace("_", " ").capitalize()
 
 
 @storable
@@ -67,6 +78,13 @@ class FeatureSpace:
     indicators: tuple[str, ...]
     monetary: Array
     excluded: tuple[str, ...]
+    fixed: tuple[str, ...] = FIRST_FEATURES  # the names of the matrix's first columns, in order
+
+    def __post_init__(self) -> None:
+        if lacking := [name for name in self.fixed if name not in FIXED_FEATURES]:
+            raise UnreadableModelError(
+                f"it needs features that this release does not have ({', '.join(lacking)})"
+            )
 
     @classmethod
     def fit(
@@ -78,10 +96,11 @@ class FeatureSpace:
         return cls(
             index=index,
             activities=tuple(sorted(set(rows.activity.tolist()) - {""})),
-            sectors=tuple(sorted(commonest.tolist())),
+            sectors=() if SECTOR in excluded else tuple(sorted(commonest.tolist())),
             indicators=tuple(np.array(rows.indicator_names, dtype=str)[filled].tolist()),
             monetary=follows_prices(population, index)[filled],
             excluded=tuple(name for name in excluded if name in FIXED_FEATURES),
+            fixed=tuple(FIXED_FEATURES),
         )
 
     @cached_property
@@ -90,18 +109,19 @@ class FeatureSpace:
             f"sector={name}": Feature("Sector", "category", "sector") for name in self.sectors
         }
         indicators = {
-            name: Feature(
-                name.removeprefix("x_").replace("_", " ").capitalize(),
-                "money" if monetary else "number",
-                "indicator",
-            )
+            name: Feature(indicator_label(name), "money" if monetary else "number", "indicator")
             for name, monetary in zip(self.indicators, self.monetary, strict=True)
         }
-        return FIXED_FEATURES | sectors | indicators
+        return {name: FIXED_FEATURES[name] for name in self.fixed} | sectors | indicators
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(self.features)
+
+    @cached_property
+    def position(self) -> dict[str, int]:
+        """Each feature's column in the matrix."""
+        return {name: column for column, name in enumerate(self.names)}
 
     def in_group(self, *groups: str) -> Array:
         return np.array([feature.group in groups for feature in self.features.values()])
@@ -120,14 +140,14 @@ class FeatureSpace:
         values[:, self.monetary] /= level
         return values
 
-    def matrix(self, rows: Rows) -> Array:
-        level = self.index.level(rows.year)[:, None]
+    def _fixed_columns(self, rows: Rows, level: Array) -> dict[str, Array]:
+        """Every fixed feature of this release, by name."""
         accounts = rows.accounts / level
         prior = rows.prior / self.index.level(rows.year - 1)[:, None]
         for name in self.excluded:
             if name in COLUMN:
                 accounts[:, COLUMN[name]] = prior[:, COLUMN[name]] = np.nan
-        own_ratios = ratios(accounts)
+        year_ratios = ratios(accounts)
         size = size_of(accounts)
         assets, liabilities, equity, profit = (
             accounts[:, COLUMN[name]]
@@ -140,23 +160,35 @@ class FeatureSpace:
         audits = audited.sum(axis=1).astype(float)
         results = rows.past_recovery / self.index.level(rows.past_year)
 
+        growth = divide(accounts[:, _GROWING_AT], np.abs(prior[:, _GROWING_AT])) - 1
+        change = year_ratios[:, _SHIFTING_AT] - ratios(prior)[:, _SHIFTING_AT]
+        adjustments = np.where(audited, np.abs(results), 0).sum(axis=1)
+        return {
+            **dict(zip(COLUMN, accounts.T, strict=True)),
+            **dict(zip(RATIOS, year_ratios.T, strict=True)),
+            **dict(zip(_GROWTH_NAMES, growth.T, strict=True)),
+            **dict(zip(_CHANGE_NAMES, change.T, strict=True)),
+            "equity_gap": divide(equity - equity_before - profit, assets),
+            "balance_gap": np.round(divide(assets - liabilities - equity, assets), 4),
+            "size": size,
+            "earlier_audits": audits,
+            "earlier_findings": divide((results > 0).sum(axis=1), audits),
+            "last_result": results[:, 0] / size,
+            "earlier_adjustment": divide(adjustments, audits) / size,
+            "activity_code": map_distinct(self._activity_rank, rows.activity, float),
+        }
+
+    def matrix(self, rows: Rows) -> Array:
+        """A column for each of `names`: the features that this model was trained on."""
+        level = self.index.level(rows.year)[:, None]
+        columns = self._fixed_columns(rows, level)
         matrix = np.column_stack(
             [
-                accounts,
-                own_ratios,
-                divide(accounts[:, _GROWING_AT], np.abs(prior[:, _GROWING_AT])) - 1,
-                own_ratios[:, _SHIFTING_AT] - ratios(prior)[:, _SHIFTING_AT],
-                divide(equity - equity_before - profit, assets),
-                np.round(divide(assets - liabilities - equity, assets), 4),
-                size,
-                audits,
-                divide((results > 0).sum(axis=1), audits),
-                results[:, 0] / size,
-                divide(np.where(audited, np.abs(results), 0).sum(axis=1), audits) / size,
-                map_distinct(self._activity_rank, rows.activity, float),
+                np.array([columns[name] for name in self.fixed]).T,
                 rows.sector[:, None] == np.array(self.sectors, dtype=object),
                 self._indicators(rows, level),
             ]
         )
-        matrix[:, [POSITION[name] for name in self.excluded]] = np.nan
-        return np.asarray(np.clip(matrix, -LARGEST_VALUE, LARGEST_VALUE), dtype=np.float32)
+        matrix[:, [self.position[name] for name in self.excluded]] = np.nan
+        np.clip(matrix, -LARGEST_VALUE, LARGEST_VALUE, out=matrix)
+        return np.ascontiguousarray(matrix, dtype=np.float32)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from veritas_ml.arrays import Array
-from veritas_ml.features import POSITION
+from veritas_ml.first_features import FIRST_SIZE_COLUMN
 from veritas_ml.scaling import Scaler
 from veritas_ml.storage import storable
 
@@ -31,9 +31,10 @@ class Novelty:
     smallest: float
     largest: float
     always_filled: Array
+    size_column: int = FIRST_SIZE_COLUMN
 
     @classmethod
-    def fit(cls, matrix: Array, judged: Array) -> "Novelty":
+    def fit(cls, matrix: Array, judged: Array, size_column: int) -> "Novelty":
         """Only the `judged` features count: a longer audit history is not a novelty."""
         matrix = np.where(judged, matrix, np.nan)
         scaler = Scaler.fit(matrix)
@@ -42,7 +43,7 @@ class Novelty:
         variances, axes = np.linalg.eigh(figures.T @ figures / len(figures))
         whitening = (axes / np.sqrt(variances + SHRINKAGE)).astype(np.float32)
         distances = _distance(scaled, whitening)
-        size = matrix[:, POSITION["size"]]
+        size = matrix[:, size_column]
         return cls(
             scaler=scaler,
             whitening=whitening,
@@ -51,13 +52,14 @@ class Novelty:
             smallest=float(np.fmin.reduce(size)) / SIZE_MARGIN,
             largest=float(np.fmax.reduce(size)) * SIZE_MARGIN,
             always_filled=np.flatnonzero(np.isnan(matrix).mean(axis=0) < 0.02),
+            size_column=size_column,
         )
 
     def judge(self, matrix: Array) -> tuple[Array, Array]:
         """The share of audited declarations that are more ordinary, and if it is unfamiliar."""
         distance = _distance(self.scaler.scale(matrix, winsorise=False), self.whitening)
         anomaly = np.interp(distance, self.percentiles, np.linspace(0, 1, len(self.percentiles)))
-        size = matrix[:, POSITION["size"]]
+        size = matrix[:, self.size_column]
         mostly_empty = 2 * np.isnan(matrix[:, self.always_filled]).sum(axis=1) > len(
             self.always_filled
         )

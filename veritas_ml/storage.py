@@ -118,6 +118,10 @@ def unpack(packed: bytes) -> Any:
             case {"class": name, "fields": members}:
                 if name not in _CLASSES:
                     raise UnreadableModelError(f"it holds an unknown part, {name}")
+                if unknown := members.keys() - {field.name for field in fields(_CLASSES[name])}:
+                    raise UnreadableModelError(
+                        f"it holds {name}.{min(unknown)}, which needs a later release"
+                    )
                 return _CLASSES[name](**{key: decode(member) for key, member in members.items()})
         return value
 

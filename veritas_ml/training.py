@@ -38,14 +38,15 @@ def fit_fold(study: Study, fold: int, options: TrainingOptions) -> Outputs:
 def assemble(study: Study, members: Members, verdict: Verdict, population: Rows) -> Trained:
     """`population` is the segment's current declarations, audited or not, or a sample of them."""
     space, recipe, report = study.space, verdict.recipe, verdict.report
-    matrix = space.matrix(population)
+    matrix, size_column = space.matrix(population), space.position["size"]
+    declared = space.in_group("account", "ratio", "indicator")
     model = SegmentModel(
         space=space,
         members={name: fitted for name, fitted in members.models.items() if name in recipe.members},
         recipe=recipe,
         reading=verdict.reading,
-        novelty=Novelty.fit(study.examples.matrix, space.in_group("account", "ratio", "indicator")),
-        peers=Peers.fit(matrix, population.sector, space.sectors),
+        novelty=Novelty.fit(study.examples.matrix, declared, size_column),
+        peers=Peers.fit(matrix, population.sector, space.sectors, size_column),
         reference=Reference.fit(matrix[latest_years(population.year)]),
     )
     of_members = {

@@ -10,7 +10,7 @@ from apps.core.models import Policy
 from apps.core.money import compact
 from apps.register import model_inputs, reader
 from veritas_ml.arrays import Array
-from veritas_ml.features import POSITION, Feature
+from veritas_ml.features import Feature
 from veritas_ml.model_set import ModelSet, SegmentModel
 from veritas_ml.records import firm_year
 from veritas_ml.timeline import Rows, current_rows
@@ -74,7 +74,12 @@ def _sentence(feature: Feature, own: float, peers: float, activity: str, sector:
 
 
 def _explain_segment(
-    model: SegmentModel, rows: Rows, most: dict[str, int], *, raising_only: bool
+    model: SegmentModel,
+    rows: Rows,
+    most: dict[str, int],
+    without_groups: tuple[str, ...],
+    *,
+    raising_only: bool,
 ) -> list[list[Reason]]:
     space = model.space
     matrix, features = space.matrix(rows), list(space.features.values())
@@ -90,10 +95,13 @@ def _explain_segment(
         if len(sectors):
             effects[:, sectors[0]], effects[:, sectors[1:]] = effects[:, sectors].sum(axis=1), 0
         # Size is one of two accounts under another name, so its effect is told as that account's.
-        size, assets, turnover = (POSITION[name] for name in ("size", "total_assets", "turnover"))
+        size, assets, turnover = (
+            space.position[name] for name in ("size", "total_assets", "turnover")
+        )
         account = np.where(matrix[:, size] == matrix[:, assets], assets, turnover)
         effects[np.arange(len(rows)), account] += effects[:, size]
         effects[:, size] = 0
+        effects[:, space.in_group(*without_groups)] = 0
         strength = effects if raising_only else np.abs(effects)
         for row, order in enumerate(
             np.argsort(-strength, axis=1, kind="stable")[:, : 2 * most[about]].tolist()
@@ -112,13 +120,20 @@ def _explain_segment(
     return reasons
 
 
-def explain(models: ModelSet, rows: Rows, *, brief: bool = False) -> list[list[Reason]]:
-    """Each row's strongest reasons. `brief` keeps a few, and only those that raise its score."""
+def explain(
+    models: ModelSet, rows: Rows, *, brief: bool = False, without_groups: tuple[str, ...] = ()
+) -> list[list[Reason]]:
+    """Each row's strongest reasons. `brief` keeps a few, and only those that raise its score.
+
+    Features of `without_groups`, such as "history", are left out before the strongest are picked.
+    """
     reasons: list[list[Reason]] = [[] for _row in range(len(rows))]
     for model, own in models.covering(rows):
         most = BRIEF if brief else dict.fromkeys(BRIEF, 6)
         for position, found in zip(
-            own, _explain_segment(model, rows.take(own), most, raising_only=brief), strict=True
+            own,
+            _explain_segment(model, rows.take(own), most, without_groups, raising_only=brief),
+            strict=True,
         ):
             reasons[position] = found
     return reasons
