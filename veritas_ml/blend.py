@@ -7,6 +7,7 @@ import numpy as np
 
 from veritas_ml.arrays import Array, sigmoid
 from veritas_ml.learners.base import Explained
+from veritas_ml.learners.dual_head import NETWORK
 from veritas_ml.storage import storable
 
 Outputs = Mapping[str, Array]
@@ -24,6 +25,11 @@ class Blend:
     intercept: float
     calibration: Array  # slopes, then an intercept
 
+    @classmethod
+    def constant(cls, chance: float) -> "Blend":
+        """One chance for everyone. A member of no weight gives the answer its number of rows."""
+        return cls({NETWORK: 0.0}, 0.0, np.array([0, 0, np.log(chance / (1 - chance))]))
+
     def margin(self, outputs: Outputs) -> Array:
         terms = [weight * outputs[name] for name, weight in self.weights.items()]
         return np.asarray(sum(terms) + self.intercept)
@@ -39,7 +45,8 @@ class Blend:
     def contributions(self, members: Mapping[str, Explained], matrix: Array) -> Array:
         values = np.zeros((len(matrix), matrix.shape[1] + 1))
         for name, weight in self.weights.items():
-            values += weight * members[name].contributions(matrix)
+            if weight:
+                values += weight * members[name].contributions(matrix)
         values[:, -1] += self.intercept
         return values
 
@@ -54,6 +61,7 @@ class Recipe:
     amount: Blend
     dual_chance: Blend
     dual_amount: Blend
+    tries: float = 1.0  # turns the blends' answers into a single year's: see `single_years.py`
 
     def chance_blends(self, sector: Array) -> list[tuple[Blend, Array]]:
         """Each model of the chance, with the rows that it answers for."""

@@ -47,6 +47,10 @@ def merge_years(years: Cases) -> Cases:
     )
 
 
+def _even_chance_of_threshold(cases: Cases, reading: Reading) -> Array:
+    return cases.amount >= reading.spread.amount_for_even_chance(reading.threshold)
+
+
 def judge(cases: Cases, strategy: str, reading: Reading) -> tuple[Array, Array]:
     """Which cases qualify under a strategy, and each case's priority (higher comes first)."""
     match strategy:
@@ -56,12 +60,15 @@ def judge(cases: Cases, strategy: str, reading: Reading) -> tuple[Array, Array]:
             return cases.revenue_at_risk >= reading.threshold, cases.revenue_at_risk
         case "largest":
             return np.ones(len(cases), dtype=bool), np.nan_to_num(cases.size)
+        case "cascade" if reading.guessing:
+            # Layer 1 cannot tell the cases apart, so all of them go on to layer 2.
+            return _even_chance_of_threshold(cases, reading), cases.amount
         case "cascade" if reading.segment == "LT":
             above = reading.above_threshold(cases.chance, cases.amount)
             return above >= reading.cut_off, above
         case "cascade":
             flagged = reading.flagged(cases.chance, cases.amount)
-            even = cases.amount >= reading.spread.amount_for_even_chance(reading.threshold)
+            even = _even_chance_of_threshold(cases, reading)
             # Layer 2's chance rises with the amount, and the amount still tells apart cases that
             # are both all but certain to reach T.
             return flagged & even, np.where(flagged, 1 + cases.amount, cases.chance)

@@ -22,7 +22,7 @@ SECTOR_MARK = "::"
 @storable
 @dataclass(frozen=True)
 class Examples(Columns):
-    """Audited declarations of one segment. `recovery` is in constant money."""
+    """Audited declarations of one segment. `recovery` is in constant money, and `tempered`."""
 
     matrix: Array
     found: Array
@@ -31,6 +31,8 @@ class Examples(Columns):
     year: Array
     sector: Array
     fold: Array
+    years_in_total: Array
+    lowered: Array  # whether tempering changed the recovery
 
 
 @storable

@@ -15,6 +15,7 @@ from veritas_ml.learners.dual_head import NETWORK, NETWORK_REVENUE, Head
 from veritas_ml.novelty import Novelty
 from veritas_ml.peers import Peers
 from veritas_ml.recovery import Reading
+from veritas_ml.single_years import chance_of_a_year, for_a_year
 from veritas_ml.storage import storable
 from veritas_ml.timeline import Rows
 
@@ -61,12 +62,15 @@ class SegmentModel:
             }
             chance[own] = blend.chance(outputs)
         dual_chance = recipe.dual_chance.chance(shared)
+        anomaly, unfamiliar = self.novelty.judge(matrix)
+        chance, amount = for_a_year(chance, recipe.amount.amount(shared) * level, recipe.tries)
         return Scores(
             chance,
-            recipe.amount.amount(shared) * level,
-            dual_chance,
+            amount,
+            chance_of_a_year(dual_chance, recipe.tries),
             dual_chance * recipe.dual_amount.amount(shared) * level,
-            *self.novelty.judge(matrix),
+            anomaly,
+            unfamiliar,
         )
 
     def explain(self, matrix: Array, sector: Array) -> tuple[Array, Array]:

@@ -104,10 +104,11 @@ class Reading:
     threshold: float
     cut_off: float
     spread: Spread
+    guessing: bool = False  # the chance is only the base rate, so it is no ground for a flag
 
     def above_threshold(self, chance: Array, amount: Array) -> Array:
         return np.asarray(chance * self.spread.reaches(amount, self.threshold))
 
     def flagged(self, chance: Array, amount: Array) -> Array:
         judged = self.above_threshold(chance, amount) if self.segment == "LT" else chance
-        return judged >= self.cut_off
+        return (judged >= self.cut_off) & (not self.guessing)

@@ -1,27 +1,15 @@
 """A segment's out-of-sample measures, each beside its trivial baseline."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from veritas_ml import metrics
-from veritas_ml.arrays import Array, Columns
+from veritas_ml.arrays import Array
 from veritas_ml.features import POSITION
+from veritas_ml.held_out import HeldOut
 from veritas_ml.members import Examples
 from veritas_ml.recovery import Reading
-
-
-@dataclass(frozen=True)
-class Answers(Columns):
-    """What the models said of rows that they had not seen, in constant money."""
-
-    chance: Array
-    amount: Array
-    reaches: Array
-    dual_chance: Array
-    dual_amount: Array
-    flagged: Array
 
 
 def _question(target: Array, chance: Array, flagged: Array) -> dict[str, Any]:
@@ -51,33 +39,34 @@ def _revenue(examples: Examples, rankings: dict[str, Array]) -> dict[str, Any]:
     }
 
 
-def evaluate(examples: Examples, answers: Answers, reading: Reading) -> dict[str, Any]:
-    found, recovery, chance = examples.found, examples.recovery, answers.chance
-    reached = found & (recovery >= reading.threshold)
-    above, expected = chance * answers.reaches, chance * answers.amount
-    at_risk = answers.dual_chance * answers.dual_amount
-    is_sme = reading.segment == "SME"
+def questions(answers: HeldOut, reading: Reading) -> dict[str, Any]:
+    """The part of a report that depends on the threshold and the cut-off."""
+    found, chance, reaches = answers.found, answers.chance, answers.reaches
+    reached = found & (answers.recovery >= reading.threshold)
+    above, may_flag = chance * reaches, not reading.guessing
+    said_finding = answers.flagged if reading.segment == "SME" else chance >= 0.5
     return {
-        "rows": len(examples),
-        "firms": len(np.unique(examples.firm)),
-        "findings": int(found.sum()),
-        "years": [int(examples.year.min()), int(examples.year.max())],
-        "auc": metrics.auc(found, chance),
-        "auc_interval": metrics.interval(
-            metrics.bootstrap(
-                lambda rows: metrics.auc(found[rows], chance[rows]), examples.firm, 100
-            )
-        ),
         "threshold": reading.threshold,
         "cut_off": reading.cut_off,
         "questions": {
-            "finding": _question(found, chance, answers.flagged if is_sme else chance >= 0.5),
-            "layer_2": _question(
-                reached[found], answers.reaches[found], answers.reaches[found] >= 0.5
-            ),
-            "above_threshold": _question(reached, above, above >= 0.5),
+            "finding": _question(found, chance, said_finding & may_flag),
+            "layer_2": _question(reached[found], reaches[found], reaches[found] >= 0.5),
+            "above_threshold": _question(reached, above, (above >= 0.5) & may_flag),
             "dual_head": _question(found, answers.dual_chance, answers.dual_chance >= 0.5),
         },
+    }
+
+
+def evaluate(examples: Examples, answers: HeldOut, reading: Reading) -> dict[str, Any]:
+    recovery, expected = examples.recovery, answers.chance * answers.amount
+    at_risk = answers.dual_chance * answers.dual_amount
+    return {
+        "rows": len(examples),
+        "firms": len(np.unique(examples.firm)),
+        "findings": int(examples.found.sum()),
+        "lowered_recoveries": int(examples.lowered.sum()),
+        "years": [int(examples.year.min()), int(examples.year.max())],
+        **questions(answers, reading),
         "money": {
             "model": metrics.errors(recovery, expected),
             "dual_head": metrics.errors(recovery, at_risk),

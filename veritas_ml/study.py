@@ -9,8 +9,9 @@ from veritas_ml.features import FeatureSpace
 from veritas_ml.folds import assign_folds
 from veritas_ml.members import Examples
 from veritas_ml.options import TrainingOptions
+from veritas_ml.outliers import tempered
 from veritas_ml.prices import PriceIndex
-from veritas_ml.records import Declarations
+from veritas_ml.records import Declarations, size_of
 from veritas_ml.storage import storable
 from veritas_ml.timeline import Labels, Rows
 
@@ -54,15 +55,19 @@ def prepare(
     options: TrainingOptions,
 ) -> Study:
     space = FeatureSpace.fit(rows, population, index, options.exclude)
-    found = labels.recovery > 0
+    found, level = labels.recovery > 0, index.level(rows.year)
+    recorded = np.maximum(labels.recovery, 0) / level
+    recovery = tempered(recorded, size_of(rows.accounts) / level, rows.firm)
     examples = Examples(
         matrix=space.matrix(rows),
         found=found,
-        recovery=np.maximum(labels.recovery, 0) / index.level(rows.year),
+        recovery=recovery,
         firm=rows.firm,
         year=rows.year,
         sector=rows.sector,
         fold=assign_folds(found, rows.firm, FOLDS, options.seed),
+        years_in_total=labels.years_in_total,
+        lowered=recovery < recorded,
     )
     sectors = tuple(
         sector

@@ -26,6 +26,7 @@ class Labels(Columns):
     opened: Array
     closed: Array
     income_rise: Array  # assessed over declared income, less one
+    years_in_total: Array  # how many years shared the recorded total that this is a part of
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,8 @@ def audited_rows(register: Register) -> Audited:
     """
     declarations = register.declarations
     audits = register.audits.take(np.isnan(register.audits.corrected))
-    audit, year = expand(audits.first_year, audits.last_year - audits.first_year + 1)
+    years_in_total = audits.last_year - audits.first_year + 1
+    audit, year = expand(audits.first_year, years_in_total)
     keys = firm_year(audits.firm[audit], year)
 
     first = np.full(len(keys), -1)
@@ -126,6 +128,7 @@ def audited_rows(register: Register) -> Audited:
         opened=audits.opened[audit[lead]],
         closed=np.maximum.reduceat(audits.closed[audit[order]], starts),
         income_rise=rise,
+        years_in_total=np.maximum.reduceat(years_in_total[audit[order]], starts),
     )
     versions, days, declared = versions[lead], days[lead], declared[lead]
     in_time = versions >= 0

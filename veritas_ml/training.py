@@ -11,6 +11,7 @@ import numpy as np
 
 from veritas_ml.blend import Outputs
 from veritas_ml.drift import Reference, latest_years
+from veritas_ml.held_out import HeldOut
 from veritas_ml.members import Members, fit_members
 from veritas_ml.model_set import SegmentModel
 from veritas_ml.novelty import Novelty
@@ -25,6 +26,7 @@ from veritas_ml.verdict import Verdict, judge_folds
 class Trained:
     model: SegmentModel
     report: dict[str, Any]
+    held_out: HeldOut
 
 
 def fit_fold(study: Study, fold: int, options: TrainingOptions) -> Outputs:
@@ -53,7 +55,7 @@ def assemble(study: Study, members: Members, verdict: Verdict, population: Rows)
         "network": report["network"] | members.network_settings,
         "dropped_features": [space.names[at] for at in np.flatnonzero(~members.kept_features)],
     }
-    return Trained(model, report | of_members)
+    return Trained(model, report | of_members, verdict.held_out)
 
 
 def train(study: Study, population: Rows, options: TrainingOptions) -> Trained:
