@@ -52,6 +52,7 @@ def _year_summary(replayed: Replay) -> dict[str, Any]:
         "actual": float(recovery.sum()),
         "forecast": replayed.reading.spread.forecast(cases.chance, cases.amount)._asdict(),
         "auc": metrics.auc(found, replayed.cases.chance),
+        "guessing": replayed.reading.guessing,
         "paper_auc": metrics.auc(found, replayed.paper_chance),
         "rankings": {
             name: {

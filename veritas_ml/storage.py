@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # releases 0.1.0 and 0.1.1 wrote format 1, which is still read
 MANIFEST = "manifest.json"
 ARRAYS = "arrays.npz"
 T = TypeVar("T", bound=type)

@@ -33,6 +33,18 @@ class ModelSet(models.Model):
         reports = (own for name, own in self.report["segments"].items() if name in segments)
         return {own["group"] for report in reports for own in report["selection_rates"]["sector"]}
 
+    def is_guessing(self, segment: str) -> bool:
+        """Whether the segment's chance could not be told from guessing, whose AUC is one half.
+
+        Sets of releases 0.1.0 and 0.1.1 can be guessing too, though they go on flagging.
+        """
+        report = self.report["segments"].get(segment)
+        return report is not None and report["auc_interval"][0] <= 0.5
+
+    @property
+    def guessing_segments(self) -> list[str]:
+        return [segment for segment in Segment.values if self.is_guessing(segment)]
+
     @property
     def leaks(self) -> list[dict[str, Any]]:
         return [leak for segment in self.report["segments"].values() for leak in segment["leaks"]]

@@ -18,7 +18,7 @@ from apps.scoring import presentation
 from apps.scoring.forms import ScheduleForm, TrainingForm
 from apps.scoring.models import Backtest, ModelSet, Schedule
 from apps.scoring.monitoring import kept_drift
-from apps.scoring.promotion import leak_warnings, promotion
+from apps.scoring.promotion import guessing_warnings, leak_warnings, promotion
 
 READERS = (Role.ANALYST, Role.DIRECTOR)
 
@@ -91,6 +91,7 @@ def model_set(request: Request, pk: int) -> HttpResponse:
         "active_set": active,
         "promoting": _promotion_of(pk),
         "leaks": leak_warnings(shown),
+        "guessing": guessing_warnings(shown),
         "segment": name,
         "segments": [own for own, _report in segments],
     }
@@ -111,7 +112,12 @@ def model_drift(request: Request, pk: int) -> HttpResponse:
 def promote(request: Request, pk: int) -> HttpResponse:
     chosen = get_object_or_404(ModelSet, pk=pk)
     if request.method != "POST":
-        context = {"model_set": chosen, "active": ModelSet.active(), "leaks": leak_warnings(chosen)}
+        context = {
+            "model_set": chosen,
+            "active": ModelSet.active(),
+            "leaks": leak_warnings(chosen),
+            "guessing": guessing_warnings(chosen),
+        }
         return render(request, "scoring/promote.html", context)
     parameters = promotion(chosen, accept_leaks="accept_leaks" in request.POST)
     return redirect("job", queue.submit("score", parameters, request.user).pk)

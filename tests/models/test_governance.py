@@ -122,7 +122,7 @@ def test_a_model_set_is_plain_data_and_damage_is_noticed(trained):
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:
         manifest = json.loads(archive.read("manifest.json"))
         assert {name.rpartition(".")[2] for name in archive.namelist()} == {"json", "npz", "ubj"}
-    assert (manifest["format"], manifest["seed"]) == (1, 0)
+    assert (manifest["format"], manifest["seed"]) == (2, 0)
     with pytest.raises(UnreadableModelError):
         unpack(packed[:5000] + b"damage" + packed[5006:])
     with damaged_model():

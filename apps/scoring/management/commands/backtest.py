@@ -35,6 +35,12 @@ class Command(JobCommand):
 
     def _print(self, segment: str, own: dict[str, Any]) -> None:
         years, rows = own["years"], []
+        for year in years:
+            if year["guessing"]:
+                self.say(
+                    f"{segment} {year['year']}: the model could not be told from guessing, so it "
+                    "ranked by the likely amount alone."
+                )
         for overall in labelled(own["rankings"]):
             name, against = overall["name"], own["veritas_against"].get(overall["name"])
             rows.append(

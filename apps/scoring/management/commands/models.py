@@ -65,6 +65,7 @@ class Command(ScoringCommand):
                     else None
                     for name in ("SME", "LT")
                 },
+                "guessing": " ".join(each.guessing_segments),
             }
             for each in ModelSet.objects.all()
         ]
@@ -79,7 +80,7 @@ class Command(ScoringCommand):
 
     def _show(self, model_set: ModelSet, as_json: bool) -> None:
         from apps.scoring.monitoring import drift
-        from apps.scoring.promotion import leak_warnings
+        from apps.scoring.promotion import guessing_warnings, leak_warnings
 
         drifts, active = drift(model_set), ModelSet.active()
         if as_json:
@@ -127,5 +128,5 @@ class Command(ScoringCommand):
                 self.stdout.write(
                     f"Features that have drifted since training: {drifts[segment]['drifted']}\n\n"
                 )
-        for warning in leak_warnings(model_set):
+        for warning in guessing_warnings(model_set) + leak_warnings(model_set):
             self.say(warning)

@@ -37,7 +37,7 @@ class Command(ScoringCommand):
         self.add_queue(parser)
 
     def run(self, **options: Any) -> None:
-        from apps.scoring.promotion import leak_warnings
+        from apps.scoring.promotion import guessing_warnings, leak_warnings
 
         chosen = {
             each.name: options[each.name]
@@ -58,7 +58,8 @@ class Command(ScoringCommand):
                 f"finding. Out-of-sample AUC {own['auc']:.3f} "
                 f"(90% interval {low:.3f} to {high:.3f})."
             )
-        for line in [*report["not_scored"].values(), *report["notices"], *leak_warnings(model_set)]:
+        warnings = guessing_warnings(model_set) + leak_warnings(model_set)
+        for line in [*report["not_scored"].values(), *report["notices"], *warnings]:
             self.say(line)
         if result["promoted"]:
             self.report_scoring(result["then"]["score"])
