@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # releases 0.1.0 and 0.1.1 wrote format 1, which is still read
 MANIFEST = "manifest.json"
 ARRAYS = "arrays.npz"
 T = TypeVar("T", bound=type)
@@ -118,6 +118,10 @@ def unpack(packed: bytes) -> Any:
             case {"class": name, "fields": members}:
                 if name not in _CLASSES:
                     raise UnreadableModelError(f"it holds an unknown part, {name}")
+                if unknown := members.keys() - {field.name for field in fields(_CLASSES[name])}:
+                    raise UnreadableModelError(
+                        f"it holds {name}.{min(unknown)}, which needs a later release"
+                    )
                 return _CLASSES[name](**{key: decode(member) for key, member in members.items()})
         return value
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from veritas_ml.blend import Outputs
 from veritas_ml.drift import Reference, latest_years
+from veritas_ml.held_out import HeldOut
 from veritas_ml.members import Members, fit_members
 from veritas_ml.model_set import SegmentModel
 from veritas_ml.novelty import Novelty
@@ -25,6 +26,7 @@ from veritas_ml.verdict import Verdict, judge_folds
 class Trained:
     model: SegmentModel
     report: dict[str, Any]
+    held_out: HeldOut
 
 
 def fit_fold(study: Study, fold: int, options: TrainingOptions) -> Outputs:
@@ -38,21 +40,22 @@ def fit_fold(study: Study, fold: int, options: TrainingOptions) -> Outputs:
 def assemble(study: Study, members: Members, verdict: Verdict, population: Rows) -> Trained:
     """`population` is the segment's current declarations, audited or not, or a sample of them."""
     space, recipe, report = study.space, verdict.recipe, verdict.report
-    matrix = space.matrix(population)
+    matrix, size_column = space.matrix(population), space.position["size"]
+    declared = space.in_group("account", "ratio", "indicator")
     model = SegmentModel(
         space=space,
         members={name: fitted for name, fitted in members.models.items() if name in recipe.members},
         recipe=recipe,
         reading=verdict.reading,
-        novelty=Novelty.fit(study.examples.matrix, space.in_group("account", "ratio", "indicator")),
-        peers=Peers.fit(matrix, population.sector, space.sectors),
+        novelty=Novelty.fit(study.examples.matrix, declared, size_column),
+        peers=Peers.fit(matrix, population.sector, space.sectors, size_column),
         reference=Reference.fit(matrix[latest_years(population.year)]),
     )
     of_members = {
         "network": report["network"] | members.network_settings,
         "dropped_features": [space.names[at] for at in np.flatnonzero(~members.kept_features)],
     }
-    return Trained(model, report | of_members)
+    return Trained(model, report | of_members, verdict.held_out)
 
 
 def train(study: Study, population: Rows, options: TrainingOptions) -> Trained:
