@@ -11,8 +11,16 @@ class LabConfig(AppConfig):
         page = "apps.lab.views.url_of_experiment"
         KINDS.update(
             compare=Kind(
-                "apps.lab.experiments.compare", _("Comparison of learners"), result_url=page
+                "apps.lab.experiments.compare",
+                _("Comparison of learners"),
+                result_url=page,
+                form_page="lab",
             ),
             compare_part=Kind("apps.lab.experiments.compare_part", _("Part of a comparison")),
-            factors=Kind("apps.lab.experiments.factors", _("Factor study"), result_url=page),
+            factors=Kind(
+                "apps.lab.experiments.factors",
+                _("Factor study"),
+                result_url=page,
+                form_page="factors",
+            ),
         )

@@ -53,8 +53,8 @@ class TableForm(forms.Form):
 
 
 class FactorsForm(TableForm):
-    def __init__(self, *given: Any) -> None:
-        super().__init__(*given)
+    def __init__(self, *given: Any, **options: Any) -> None:
+        super().__init__(*given, **options)
         self.fields["label"].initial = survey.TARGET
         self.fields["file"].label = _("Or an expert survey")
 

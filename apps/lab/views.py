@@ -2,15 +2,16 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
 from apps.core import tables
 from apps.core.access import Request, allow
+from apps.core.guard import Guard, guarded
 from apps.core.listing import listing
 from apps.core.models import Role
-from apps.jobs import queue
 from apps.jobs.models import Job
+from apps.jobs.views import asked_before, start
 from apps.lab import presentation, survey
 from apps.lab.forms import ComparisonForm, FactorsForm, TableForm
 from apps.lab.models import Experiment
@@ -26,10 +27,14 @@ def url_of_experiment(job: Job) -> str | None:
     )
 
 
-def _start(request: Request, kind: str, form_class: type[TableForm], template: str) -> HttpResponse:
-    form = form_class(request.POST or None, request.FILES or None)
-    if form.is_valid():
-        return redirect("job", queue.submit(kind, form.parameters(), request.user).pk)
+def _start(
+    request: Request, guard: Guard, kind: str, form_class: type[TableForm], template: str
+) -> HttpResponse:
+    asked = asked_before(request, kind)
+    initial = asked | asked.get("table", {}) | {"file": None}
+    form = form_class(request.POST or None, request.FILES or None, initial=initial)
+    if guard.accepts(form):
+        return start(request, guard, kind, form.parameters())
     earlier = Experiment.objects.filter(kind=kind).select_related("created_by")
     rows = listing(request, earlier, {"number": "pk"}, "-number", rows=10)
     return render(request, template, {"form": form, "rows": rows, "page_name": PAGES[kind]})
@@ -41,8 +46,9 @@ def _context(kind: str, pk: int) -> dict[str, Any]:
 
 
 @allow(Role.ANALYST)
-def lab(request: Request) -> HttpResponse:
-    return _start(request, "compare", ComparisonForm, "lab/lab.html")
+@guarded()
+def lab(request: Request, guard: Guard) -> HttpResponse:
+    return _start(request, guard, "compare", ComparisonForm, "lab/lab.html")
 
 
 @allow(Role.ANALYST)
@@ -54,8 +60,9 @@ def comparison(request: Request, pk: int) -> HttpResponse:
 
 
 @allow(Role.DIRECTOR, Role.ANALYST)
-def factors(request: Request) -> HttpResponse:
-    return _start(request, "factors", FactorsForm, "lab/factors.html")
+@guarded()
+def factors(request: Request, guard: Guard) -> HttpResponse:
+    return _start(request, guard, "factors", FactorsForm, "lab/factors.html")
 
 
 @allow(Role.DIRECTOR, Role.ANALYST)

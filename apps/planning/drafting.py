@@ -75,9 +75,9 @@ def describe_cases(
         "expected_by_year": [part.tolist() for part in np.split(at_stake, ends[:-1])],
     }
     if explained:
-        found = reasons.explain(
-            models_of(model_set), reasons.rows_of(cases.firm, main_year, policy), brief=True
-        )
+        models = models_of(model_set)
+        rows = reasons.rows_of(cases.firm, main_year, policy, models)
+        found = reasons.explain(models, rows, brief=True)
         columns["reasons"] = [
             f"{own_year}: {' '.join(reasons.sentences(own))}"
             for own_year, own in zip(main_year, found, strict=True)

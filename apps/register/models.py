@@ -192,4 +192,4 @@ class Change(models.Model):
     def note(cls, taxpayers: Collection[int], batch: Batch | None = None) -> None:
         """Have these taxpayers scored again or, if they are many, the whole register."""
         listed = taxpayers if len(taxpayers) <= cls.MOST_TAXPAYERS else [None]
-        cls.objects.bulk_create(cls(taxpayer_id=pk, batch=batch) for pk in listed)
+        Change.objects.bulk_create(Change(taxpayer_id=pk, batch=batch) for pk in listed)

@@ -58,8 +58,8 @@ def _candidates(register: Register, chosen: Array, trusted: Array) -> tuple[Arra
         priors = {before[row], trusted[before[row]]} if before[row] >= 0 else {-1}
         versions = range(trusted[chosen[row]], chosen[row] + 1)
         found += [(row, version, prior) for version in versions for prior in sorted(priors)]
-    row, version, prior = np.array(found, dtype=np.int64).reshape(-1, 3).T
-    return row, version, prior
+    columns = np.array(found, dtype=np.int64).reshape(-1, 3).T
+    return columns[0], columns[1], columns[2]
 
 
 def ranked_rows(register: Register, models: ModelSet, chosen: Array | None = None) -> Rows:

@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.editing import EditingForm
 from apps.scoring.models import Schedule
 from veritas_ml.options import BLEND, LAYER_ONE, LEARNER_NAMES, TrainingOptions
 
@@ -51,7 +52,7 @@ class TrainingForm(forms.Form):
         return {"promote": options.pop("promote"), "options": options}
 
 
-class ScheduleForm(forms.ModelForm):
+class ScheduleForm(EditingForm, forms.ModelForm):
     every_days = forms.TypedChoiceField(
         label=_("Retrain"),
         coerce=int,

@@ -9,11 +9,12 @@ from django.utils.translation import gettext as _
 from apps.core.models import Policy
 from apps.core.money import compact
 from apps.register import model_inputs, reader
+from apps.scoring.amendments import ranked_rows
 from veritas_ml.arrays import Array
 from veritas_ml.features import Feature
 from veritas_ml.model_set import ModelSet, SegmentModel
 from veritas_ml.records import firm_year
-from veritas_ml.timeline import Rows, current_rows
+from veritas_ml.timeline import Rows
 
 NOTICEABLE = 0.02  # in log odds or log amount: a change of 2%
 BRIEF = {"chance": 3, "amount": 1}
@@ -144,7 +145,8 @@ def sentences(reasons: Iterable[Reason]) -> list[str]:
     return list(said) or [_("No figure stands out.")]
 
 
-def rows_of(firms: Array, years: Array, policy: Policy) -> Rows:
-    """The current declarations of these taxpayers' years, in the order asked."""
-    rows = current_rows(model_inputs.read_register(policy, **reader.of_firms(firms.tolist())))
+def rows_of(firms: Array, years: Array, policy: Policy, models: ModelSet) -> Rows:
+    """These taxpayers' years as they were scored, in the order asked."""
+    register = model_inputs.read_register(policy, **reader.of_firms(firms.tolist()))
+    rows = ranked_rows(register, models)
     return rows.take(np.searchsorted(rows.key, firm_year(firms, years)).clip(max=len(rows) - 1))

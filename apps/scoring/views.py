@@ -1,20 +1,20 @@
 """The analyst's pages for training, reading and promoting model sets."""
 
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
 from apps.core import events
 from apps.core.access import Request, allow
+from apps.core.guard import Guard, guarded, token_for
 from apps.core.listing import listing
 from apps.core.models import Role
-from apps.jobs import queue
 from apps.jobs.models import Job
+from apps.jobs.views import asked_before, start
 from apps.scoring import presentation
+from apps.scoring.cautions import withdrawn_lessons
 from apps.scoring.forms import ScheduleForm, TrainingForm
 from apps.scoring.models import Backtest, ModelSet, Schedule
 from apps.scoring.monitoring import kept_drift
@@ -40,8 +40,12 @@ def url_of_backtest(job: Job) -> str | None:
     return reverse("backtest") if job.state == Job.State.DONE else None
 
 
-@allow(*READERS)
-def model_sets(request: Request) -> HttpResponse:
+def _version_of_schedule(request: Request) -> object:
+    return ScheduleForm(instance=Schedule.current()).stored_values()
+
+
+def _models_page(request: Request, form: ScheduleForm) -> HttpResponse:
+    active = ModelSet.active()
     context = {
         "rows": listing(
             request,
@@ -50,32 +54,42 @@ def model_sets(request: Request) -> HttpResponse:
             "-number",
             rows=10,
         ),
-        "active": ModelSet.active(),
-        "schedule": ScheduleForm(instance=Schedule.current()),
+        "active": active,
+        "cautions": withdrawn_lessons(active) if active else [],
+        "form": form,
+        "token": token_for(_version_of_schedule(request)),
     }
     return render(request, "scoring/model_sets.html", context)
 
 
+@allow(*READERS)
+def model_sets(request: Request) -> HttpResponse:
+    return _models_page(request, ScheduleForm(instance=Schedule.current()))
+
+
 @allow(Role.ANALYST)
-def train(request: Request) -> HttpResponse:
+@guarded()
+def train(request: Request, guard: Guard) -> HttpResponse:
     active = ModelSet.active()
-    initial = active.options | {"exclude": ", ".join(active.options["exclude"])} if active else {}
+    options = asked_before(request, "train").get("options") or (active.options if active else {})
+    initial = options | {"exclude": ", ".join(options.get("exclude", []))}
     form = TrainingForm(request.POST or None, initial=initial | request.GET.dict())
-    if form.is_valid():
-        return redirect("job", queue.submit("train", form.parameters(), request.user).pk)
+    if guard.accepts(form):
+        return start(request, guard, "train", form.parameters())
     return render(request, "scoring/train.html", {"form": form, "first": active is None})
 
 
 @allow(Role.ANALYST)
-@require_POST
-def schedule(request: Request) -> HttpResponse:
-    form = ScheduleForm(request.POST, instance=Schedule.current())
-    if form.is_valid():
+@guarded(_version_of_schedule)
+def schedule(request: Request, guard: Guard) -> HttpResponse:
+    form = ScheduleForm(request.POST or None, instance=Schedule.current())
+    if not guard.accepts(form):
+        return _models_page(request, form)
+    with guard.saving():
         form.instance.last_run = timezone.now()
         form.save()
         events.record(request.user, "schedule training", detail=str(form.cleaned_data))
-        messages.success(request, _("The schedule is saved."))
-    return redirect("model-sets")
+        return guard.done(_("The schedule is saved."), "model-sets")
 
 
 @allow(*READERS)
@@ -91,6 +105,7 @@ def model_set(request: Request, pk: int) -> HttpResponse:
         "active_set": active,
         "promoting": _promotion_of(pk),
         "leaks": leak_warnings(shown),
+        "cautions": withdrawn_lessons(shown),
         "guessing": guessing_warnings(shown),
         "segment": name,
         "segments": [own for own, _report in segments],
@@ -108,11 +123,22 @@ def model_drift(request: Request, pk: int) -> HttpResponse:
     return render(request, "scoring/drift.html", {"drift": found})
 
 
+def _version_of_promotion(request: Request, pk: int) -> object:
+    """The set that it would replace, and any promotion that is under way."""
+    under_way = Job.objects.filter(
+        kind="score", state__in=Job.LIVE, parameters__has_key="model_set"
+    )
+    return getattr(ModelSet.active(), "pk", None), list(under_way.values_list("pk", flat=True))
+
+
 @allow(Role.ANALYST)
-def promote(request: Request, pk: int) -> HttpResponse:
+@guarded(_version_of_promotion)
+def promote(request: Request, guard: Guard, pk: int) -> HttpResponse:
     chosen = get_object_or_404(ModelSet, pk=pk)
-    if request.method != "POST":
+    if not guard.accepts():
         context = {
+            "cautions": withdrawn_lessons(chosen),
+            "promoting": _promotion_of(pk),
             "model_set": chosen,
             "active": ModelSet.active(),
             "leaks": leak_warnings(chosen),
@@ -120,13 +146,14 @@ def promote(request: Request, pk: int) -> HttpResponse:
         }
         return render(request, "scoring/promote.html", context)
     parameters = promotion(chosen, accept_leaks="accept_leaks" in request.POST)
-    return redirect("job", queue.submit("score", parameters, request.user).pk)
+    return start(request, guard, "score", parameters)
 
 
 @allow(*READERS)
-def backtest(request: Request) -> HttpResponse:
-    if request.method == "POST":
-        return redirect("job", queue.submit("backtest", {}, request.user).pk)
+@guarded()
+def backtest(request: Request, guard: Guard) -> HttpResponse:
+    if guard.accepts():
+        return start(request, guard, "backtest", {})
     latest = Backtest.objects.first()
     segments = (
         [
