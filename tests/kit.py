@@ -11,7 +11,6 @@ from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
-from django.test import Client
 
 from apps.core.accounts import add_user
 from apps.core.models import Chunk, Office, User
@@ -20,6 +19,7 @@ from apps.jobs.models import Job
 from apps.jobs.runner import work
 from apps.planning.quarters import Quarter
 from apps.scoring import loading
+from tests.forms import Browser
 
 PASSWORD = "a long enough password"
 QUARTER = str(Quarter.of(date.today()))
@@ -93,7 +93,7 @@ def person(role, office=None, name=None):
 
 
 def logged_in(role, office=None, name=None):
-    client = Client()
+    client = Browser()
     client.user = person(role, office, name)
     client.force_login(client.user)
     return client

@@ -8,7 +8,7 @@ from apps.intake.models import SavedMapping, Source, Upload
 from apps.jobs.models import Job
 from apps.lab.models import Experiment
 from apps.planning.models import Plan
-from apps.register.models import Batch
+from apps.register.models import Batch, Taxpayer
 from apps.strategy.models import Scenario
 from tests.kit import QUARTER, finish_jobs, logged_in, veritas
 
@@ -53,6 +53,8 @@ def furnish(text="Example"):
     outcome = {"closed_on": plan.period.start, f"year_{closed.years[0]}": "1,200.50"}
     head.post(f"/cases/{closed.pk}/outcome/", outcome)
     head.post(f"/declarations/firm/{waiting.taxpayer_id}/act/", {"reason": text})
+    dismissed = Taxpayer.objects.filter(cases=None).first()
+    head.post(f"/declarations/firm/{dismissed.pk}/act/", {"reason": text, "action": "dismissal"})
     draft = drafted(head)
     upload = uploaded(
         analyst, f"tin,fiscal_year,segment,cash,{text}\n1,2022,SME,1,\n2,2022,{text},1,\n".encode()
@@ -74,13 +76,14 @@ def furnish(text="Example"):
         Experiment.objects.get(kind="factors"): "factor-study",
         Job.objects.create(kind="score", state="failed"): "job cancel-job",
         plan: "plan plan-csv plan-xlsx act-on-cases decide-plan end-quarter",
-        draft: "add-case submit-plan discard-plan",
+        draft: "add-case submit-plan discard-plan redraft-plan",
+        dismissed.decisions.get(): "overrule",
         plan.model_set: "model-set model-drift promote",
         upload: "columns",
-        Source.objects.create(name=text, query=text): "source",
+        Source.objects.create(name=text, query=text): "source delete-source",
         checked: "import-summary load rejects",
         Batch.objects.last(): "batch withdraw",
-        SavedMapping.objects.get(): "saved-mapping",
+        SavedMapping.objects.get(): "saved-mapping delete-mapping",
         waiting.taxpayer: "firm act-on-firm",
         waiting: "open-case",
         opened: "record-outcome",

@@ -12,6 +12,7 @@ from apps.core.columns import days, filled, floats, numbers
 from apps.intake.faults import Faults
 from apps.intake.known import Known
 from apps.intake.load import Load
+from apps.intake.outsized import outsized_notices
 from apps.register import audits
 from apps.register.outcomes import AuditHistory, Clash, Entry, FileEntry, OutcomeRow
 from apps.register.versions import Verdict
@@ -166,10 +167,12 @@ def reconcile(rows: pa.Table, origin: Array, faults: Faults, known: Known) -> Lo
 
     before, after = audits.histories_of(by_taxpayer), {}
     verdicts, taken, superseded = dict[int, Verdict](), list[OutcomeRow](), 0
+    incoming = {}
     for taxpayer, given in by_taxpayer.items():
         after[taxpayer], good = _take_rows(before[taxpayer], given, faults)
         verdicts |= good
         taken += (given[at] for at in good)
+        incoming[taxpayer] = [given[at] for at in good if good[at] != Verdict.UNCHANGED]
         superseded += sum(
             _repeats_a_corrected_outcome(before[taxpayer], given[at])
             for at in good
@@ -188,5 +191,6 @@ def reconcile(rows: pa.Table, origin: Array, faults: Faults, known: Known) -> Lo
         touched=np.zeros(len(known.id), dtype=bool),
         audits_before=before,
         audits_after=after,
-        notices=_notices(journal.filter(verdict[position] != Verdict.UNCHANGED), superseded),
+        notices=_notices(journal.filter(verdict[position] != Verdict.UNCHANGED), superseded)
+        + outsized_notices(incoming),
     )

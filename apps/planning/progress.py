@@ -84,6 +84,7 @@ def record_audit(case: Case, audit: Audit | None, rows: Sequence[OutcomeRow], us
         after[taxpayer].append(history := AuditHistory())
     history.revise_whole(rows, Entry(audits.next_moment(), recorded_by_id=user.pk))
     audits.save(before, after)
+    assert history.id
     CaseAudit.objects.get_or_create(case=case, audit_id=history.id)
     follow_audits([taxpayer])
     Change.note([taxpayer])

@@ -192,7 +192,7 @@ def apply(undoings: Mapping[int, Undoing]) -> None:
     prepared.update(Declaration, updates)
     for taxpayer, undoing in undoings.items():
         for version in undoing.copies:
-            copy = Declaration.objects.get(pk=version.said.figures)
+            copy = Declaration.objects.get(pk=version.said.figures or 0)
             vars(copy).update(version.placement._asdict(), id=None)
             copy.save(force_insert=True)
             if version.screening:

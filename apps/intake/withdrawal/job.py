@@ -45,7 +45,7 @@ def _is_needed() -> Q:
     needed = Q(Exists(approved.filter(taxpayer=OuterRef("pk"))))
     for name in ("audits", "screenings", "decisions", "notes"):
         model: Any = Taxpayer._meta.get_field(name).related_model
-        needed |= Exists(model.objects.filter(taxpayer=OuterRef("pk")))
+        needed |= Q(Exists(model.objects.filter(taxpayer=OuterRef("pk"))))
     return needed
 
 

@@ -127,7 +127,7 @@ def link_audits(apps: Any, schema_editor: Any) -> None:
     in_force = apps.get_model("register", "Outcome").objects.filter(
         replaced_at=None, taxpayer__in=followed.values("taxpayer")
     )
-    outcomes, linked = defaultdict(list), set()
+    outcomes, linked = defaultdict(list), set[int]()
     for outcome in in_force.select_related("audit"):
         outcomes[outcome.taxpayer_id].append(outcome)
     # The newest plan comes first, both for an audit and for the firm's reservation.

@@ -183,7 +183,7 @@ def group_audits(apps: Any, schema_editor: Any) -> None:
     old_rows = Audit.objects.exclude(batch__state__in=["loading", "withdrawn"]).order_by(
         "taxpayer", "pk"
     )
-    log, outcomes, audits = _typed_in_log(apps), [], []
+    log, outcomes, audits = _typed_in_log(apps), [], list[Any]()
     for tin, of_taxpayer in groupby(
         old_rows.values("pk", "taxpayer__tin", *COPIED), lambda row: row["taxpayer__tin"]
     ):
