@@ -94,7 +94,7 @@ def reconcile(
     good, rank = ~np.isin(origin, faults.rows), np.argsort(order)
     fallback = {name: known.latest(rows[name], rank, good) for name in ("segment", "activity_code")}
     has_segment = ((known.details["segment"] != "") | (fallback["segment"] != ""))[known.of_row]
-    faults.add(origin[~has_segment], "segment", NO_SEGMENT)
+    faults.add(origin[~has_segment & ~filled(rows["segment"])], "segment", NO_SEGMENT)
     order = order[(good & has_segment)[order]]
     verdicts = judge_rows(table, keys, order, stored, reader.keys_of(stored))
     verdict = verdicts.verdict

@@ -19,13 +19,16 @@ ALLOWED = {
     "controller head director analyst": "flagged reviews firm",
     "controller head": "act-on-firm open-case record-outcome",
     "controller": "my-cases",
-    "head director analyst": "plans plan plan-csv plan-xlsx",
-    "head analyst": "build-plan",
-    "head": "act-on-cases add-case submit-plan end-quarter discard-plan",
-    "director": "decide-plan what-if scenario scenario-csv scenario-xlsx adopt rules results",
-    "director analyst": "model-sets model-set model-drift backtest factors factor-study survey",
-    "analyst": """jobs job cancel-job train schedule promote data upload columns import-summary load
-        rejects batch withdraw template saved-mapping new-source source lab comparison""",
+    "head director analyst": "plans plan plan-csv plan-xlsx results",
+    "head director": "dismissals what-if",
+    "head analyst": "build-plan doubts",
+    "head": "act-on-cases add-case submit-plan end-quarter discard-plan redraft-plan overrule",
+    "director": "decide-plan scenario scenario-csv scenario-xlsx adopt rules",
+    "director analyst": """model-sets model-set model-drift backtest factors factor-study survey
+        jobs""",
+    "analyst": """job cancel-job train schedule promote data upload columns import-summary load
+        rejects batch withdraw template saved-mapping delete-mapping new-source source
+        delete-source lab comparison""",
     "administrator": """users new-user edit-user new-user-password offices edit-office keys
         revoke-key settings events""",
 }

@@ -84,4 +84,7 @@ def test_officers_are_warned_of_a_dismissed_or_inactive_firm():
     assert "has dismissed it" in added.text
     load("taxpayers", f"tin,status\n{firm.tin},inactive\n")
     asked = {"action": "referral", "reason": "A tip"}
-    assert "not active" in head.post(f"/declarations/firm/{firm.pk}/act/", asked, follow=True).text
+    assert (
+        "no list can take it"
+        in head.post(f"/declarations/firm/{firm.pk}/act/", asked, follow=True).text
+    )

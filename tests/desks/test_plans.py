@@ -9,7 +9,7 @@ from django.db import connection
 
 from apps.core.models import Office, Policy, User
 from apps.planning.models import Case, Plan
-from apps.register.models import Audit
+from apps.register.models import Outcome
 from apps.strategy.models import Scenario
 from tests.kit import QUARTER, exported, load, logged_in, planned, veritas
 from tests.pages import OFFICE, approved, drafted
@@ -109,7 +109,7 @@ def test_an_outcome_closes_its_case_and_enters_the_register_with_its_source():
         if (own["tin"], own["closed_on"]) == (case.taxpayer.tin, str(day))
     ]
     assert (row["recovery"], row["source"]) == ("900.00", case.source)
-    assert Audit.objects.filter(recovery=1_500_25).exists()
+    assert Outcome.objects.filter(recovery=1_500_25).exists()
     assert logged_in("director").get("/results/").context["plans"][0]["actual"] == 900
 
 
@@ -119,10 +119,10 @@ def test_the_quarters_end_carries_over_or_releases_what_was_not_opened(choice, c
     opened = plan.cases.first()
     head.post(f"/cases/{opened.pk}/open/", {"opened_on": plan.period.start})
     head.post(f"/plans/{plan.pk}/end/", {choice: ""})
-    assert list(Case.objects.filter(reserved=True)) == [opened]
+    assert list(plan.cases.filter(reserved=True)) == [opened]
     following = Plan.objects.filter(quarter=str(plan.period.plus(1))).first()
     assert bool(following) == carried
-    assert not carried or firms(following) <= firms(plan) - {opened.taxpayer_id}
+    assert not carried or firms(following) == firms(plan) - {opened.taxpayer_id}
 
 
 def test_the_directors_figures_are_the_heads_and_an_adopted_row_is_the_default():

@@ -1,5 +1,7 @@
 """No page asks the database more often for having more to show."""
 
+from datetime import date
+
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -9,11 +11,12 @@ from apps.core.models import Office, Role
 from apps.intake.models import SavedMapping, Source
 from apps.jobs.models import Job
 from apps.lab.models import Experiment
+from apps.planning.decisions import decide
 from apps.planning.models import Case, Plan
 from apps.register.models import Batch, Taxpayer
 from apps.scoring.models import ModelSet
 from apps.strategy.models import Scenario
-from tests.kit import logged_in, person, veritas
+from tests.kit import load, logged_in, person, veritas
 from tests.pages import OFFICE, approved, furnish, patterns
 from tests.portal.kit import FILING, Portal
 
@@ -55,7 +58,13 @@ def test_every_page_takes_as_many_queries_with_more_of_everything(trained):
     first, more = Plan.objects.filter(state="approved").get(), approved(capacity=50)
     moved = more.cases.order_by("-rank").values_list("pk", flat=True)[:25]
     Case.objects.filter(pk__in=list(moved)).update(plan=first)
-    Case.objects.filter(plan=more).update(state="closed", recovery=100)
+    closed = (
+        f"{case.taxpayer.tin},{case.years[-1]},{date.today()},9\n" for case in more.cases.all()
+    )
+    load("outcomes", "tin,fiscal_year,closed_on,recovery\n" + "".join(closed))
+    veritas("score")
+    for firm in Taxpayer.objects.filter(cases=None, screenings=None, decisions=None)[:COPIES]:
+        decide(firm, "dismissal", "Explained", person("head"))
     for at in range(COPIES):
         person("controller", Office.named(f"Office {at}")[0].name)
         copy(Plan.objects.first(), state="submitted")

@@ -50,7 +50,7 @@ def test_it_follows_filings_moves_and_scores_that_go(monkeypatch, most_recent):
     assert listed(client)[0] == count
     assert (Sheet.objects.get().snapshot != first) == (not most_recent)
     everyone = listed(logged_in("director"))[0]
-    portal.file(turnover=5, activity_code="6419")
+    load("declarations", f"tin,fiscal_year,turnover,activity_code\nnew-1,{YEAR},5,6419\n")
     veritas("score")
     assert listed(logged_in("director"))[0] == everyone - 1
 

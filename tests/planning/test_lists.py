@@ -94,7 +94,7 @@ def test_what_if_and_plan_give_the_same_figures(segment):
 def test_a_workbook_has_its_parameters_and_says_that_it_is_a_draft():
     veritas("plan", *BRIEF, "--out", path := file_of("", "list.xlsx"))
     book = openpyxl.load_workbook(path)
-    assert book.sheetnames == ["Audit list (DRAFT)", "Parameters"]
+    assert book.sheetnames == ["Audit list (DRAFT)", "Parameters", "For reading (DRAFT)"]
     assert dict(book["Parameters"].values)["Quarter"] == QUARTER
     assert book.active.max_row == 41
 

@@ -23,7 +23,11 @@ CHOICES = {
 
 def register():
     return (
-        list(Declaration.objects.order_by("pk").values_list("indicators")),
+        list(
+            Declaration.objects.order_by("taxpayer__tin", "fiscal_year", "pk").values_list(
+                "indicators"
+            )
+        ),
         exported("taxpayers"),
         exported("declarations", "--all-versions"),
     )

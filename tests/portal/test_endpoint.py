@@ -11,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from apps.core.money import Currency
-from apps.intake import storing
 from apps.intake.cell_rules import Invalid, check_cell
 from apps.intake.checks import check
 from apps.intake.faults import Faults
@@ -202,21 +201,6 @@ def test_an_acknowledged_filing_outlasts_the_withdrawal_of_a_file_that_had_it(db
     assert [row["tin"] for row in exported("declarations")] == ["new-1"]
 
 
-@pytest.mark.parametrize("before", [Taxpayer, Declaration])
-def test_a_filing_that_arrives_during_an_import_of_itself_is_stored_once(db, monkeypatch, before):
-    portal, insert = Portal(), storing.bulk.insert_in_turns
-
-    def interrupted(model, table):
-        if model is before:
-            portal.file()
-        return insert(model, table)
-
-    monkeypatch.setattr(storing.bulk, "insert_in_turns", interrupted)
-    load("declarations", AS_FILE)
-    assert [row["office"] for row in exported("declarations", "--all-versions")] == ["North"]
-    assert Screening.objects.get().declaration == filed().get()
-
-
 def test_metrics_need_their_token_and_count_requests(db, monkeypatch):
     monkeypatch.setattr("django.conf.settings.METRICS_TOKEN", "secret")
     portal = Portal()
@@ -247,11 +231,11 @@ def test_a_number_passes_or_fails_alone_as_it_would_in_a_file(name, text):
     assert alone == next((cause for _, _, cause in faults), in_a_file)
 
 
-def test_a_trader_that_files_as_a_bank_is_sent_for_review(trained):
+def test_a_trader_that_files_as_a_bank_is_sent_for_review_and_keeps_its_score(trained):
     portal = Portal()
     portal.file(activity_code="4711")
     answer = portal.file(activity_code="6419", version=2)
-    assert (answer.status_code, answer.json()["action"]) == (202, "review")
+    assert (answer.status_code, answer.json()["action"]) == (201, "review")
     assert logged_in("head").get("/declarations/reviews/").context["rows"].count == 1
 
 

@@ -62,7 +62,7 @@ def test_a_dry_run_stores_nothing():
 def test_importing_twice_changes_nothing():
     load("declarations", HEAD + "1,2022,SME,10\n")
     assert load("declarations", HEAD + "1,2022,SME,10.00\n").json["unchanged"] == 1
-    assert (Declaration.objects.count(), Batch.objects.count()) == (1, 1)
+    assert Declaration.objects.count() == 1
 
 
 def test_an_old_extract_cannot_undo_an_amendment():

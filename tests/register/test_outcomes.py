@@ -1,6 +1,6 @@
 import pytest
 
-from apps.register.models import Audit
+from apps.register.models import Audit, Outcome
 from tests.kit import exported, file_of, load, problems, veritas
 
 YEARLY = "tin,fiscal_year,opened_on,closed_on,recovery,case_no\n"
@@ -34,7 +34,7 @@ def test_a_corrected_outcome_supersedes_the_old_one_which_is_kept():
     assert load("outcomes", YEARLY + "1,2020,,2024-02-01,300,\n").json["amended"] == 1
     assert "correction stands" in load("outcomes", YEARLY + "1,2020,,2023-05-01,700,\n").err
     assert shown("recovery") == [("300.00",)]
-    assert Audit.objects.count() == 2
+    assert (Audit.objects.count(), Outcome.objects.count()) == (1, 2)
 
 
 def test_an_amount_repeated_over_a_case_is_ambiguous():
