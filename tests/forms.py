@@ -5,7 +5,7 @@ from urllib.parse import urljoin, urlsplit
 
 from django.test import Client
 
-from apps.core.guard import TOKEN_FIELD
+TOKEN_FIELD = "form_token"
 
 
 class _Forms(HTMLParser):

@@ -8,9 +8,9 @@ from apps.intake.models import SavedMapping, Source, Upload
 from apps.jobs.models import Job
 from apps.lab.models import Experiment
 from apps.planning.models import Plan
-from apps.register.models import Batch, Taxpayer
+from apps.register.models import Batch
 from apps.strategy.models import Scenario
-from tests.kit import QUARTER, finish_jobs, logged_in, veritas
+from tests.kit import QUARTER, finish_jobs, logged_in, person, veritas
 
 OFFICE = "Capital"
 
@@ -31,11 +31,28 @@ def approved(**brief):
     plan = drafted(head, **brief)
     logged_in("controller", OFFICE)
     head.post(f"/plans/{plan.pk}/cases/", {"all": "on"})
-    head.post(f"/plans/{plan.pk}/submit/")
+    submit_and_approve(plan)
+    return plan
+
+
+def submit_and_approve(plan):
+    logged_in("head").post(f"/plans/{plan.pk}/submit/")
     logged_in("director").post(f"/plans/{plan.pk}/decide/", {"approve": ""})
     plan.refresh_from_db()
     assert plan.state == "approved"
-    return plan
+
+
+def decide(client, taxpayer, action, reason="A reason"):
+    asked = {"action": action, "reason": reason}
+    return client.post(f"/declarations/firm/{taxpayer}/act/", asked, follow=True)
+
+
+def close(client, case, recoveries, day=None, **more):
+    """Open the case's audit if need be, and record its recoveries, which are given by year."""
+    day = day or case.plan.period.start
+    client.post(f"/cases/{case.pk}/open/", {"opened_on": day})
+    amounts = {f"year_{year}": amount for year, amount in recoveries.items()}
+    return client.post(f"/cases/{case.pk}/outcome/", {"closed_on": day, **amounts, **more})
 
 
 def uploaded(client, content, name="file.csv", kind="declarations"):
@@ -53,8 +70,8 @@ def furnish(text="Example"):
     outcome = {"closed_on": plan.period.start, f"year_{closed.years[0]}": "1,200.50"}
     head.post(f"/cases/{closed.pk}/outcome/", outcome)
     head.post(f"/declarations/firm/{waiting.taxpayer_id}/act/", {"reason": text})
-    dismissed = Taxpayer.objects.filter(cases=None).first()
-    head.post(f"/declarations/firm/{dismissed.pk}/act/", {"reason": text, "action": "dismissal"})
+    dismissed = drafted(head).cases.filter(source="model").first().taxpayer
+    decide(head, dismissed.pk, "dismissal", text)
     draft = drafted(head)
     upload = uploaded(
         analyst, f"tin,fiscal_year,segment,cash,{text}\n1,2022,SME,1,\n2,2022,{text},1,\n".encode()
@@ -74,7 +91,9 @@ def furnish(text="Example"):
     behind = {
         Experiment.objects.get(kind="compare"): "comparison",
         Experiment.objects.get(kind="factors"): "factor-study",
-        Job.objects.create(kind="score", state="failed"): "job cancel-job",
+        Job.objects.create(
+            kind="score", state="failed", created_by=person("director")
+        ): "job cancel-job",
         plan: "plan plan-csv plan-xlsx act-on-cases decide-plan end-quarter",
         draft: "add-case submit-plan discard-plan redraft-plan",
         dismissed.decisions.get(): "overrule",

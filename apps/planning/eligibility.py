@@ -226,6 +226,8 @@ def why_no_list_takes(taxpayer: Taxpayer, quarter: Quarter) -> str:
     """Why the firm is not eligible in that quarter. It is empty if the firm is."""
     if (model_set := ModelSet.active()) is None:
         return str(_("no model is active yet"))
+    if taxpayer.status != Taxpayer.Status.ACTIVE:  # the pool learns of this only once it is scored
+        return _("plans leave out %s") % LEFT_OUT[taxpayer.status]
     if taxpayer.segment not in HOURS_A_YEAR:
         return str(_("it has no declaration on file"))
     brief = Brief(taxpayer.segment, str(quarter), capacity=1)

@@ -25,8 +25,8 @@ ALLOWED = {
     "head": "act-on-cases add-case submit-plan end-quarter discard-plan redraft-plan overrule",
     "director": "decide-plan scenario scenario-csv scenario-xlsx adopt rules",
     "director analyst": """model-sets model-set model-drift backtest factors factor-study survey
-        jobs""",
-    "analyst": """job cancel-job train schedule promote data upload columns import-summary load
+        jobs job cancel-job""",
+    "analyst": """train schedule promote data upload columns import-summary load
         rejects batch withdraw template saved-mapping delete-mapping new-source source
         delete-source lab comparison""",
     "administrator": """users new-user edit-user new-user-password offices edit-office keys

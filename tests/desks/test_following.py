@@ -1,24 +1,14 @@
 """What the desks show as an approved plan runs its course."""
 
+from datetime import date
+
 import pytest
 
 from apps.planning.models import Case, Plan
 from tests.kit import load, logged_in, veritas
-from tests.pages import approved, drafted
+from tests.pages import approved, close, drafted, submit_and_approve
 
 pytestmark = pytest.mark.usefixtures("trained")
-
-
-def close(head, case, recovery=0):
-    day = case.plan.decided_at.date()
-    head.post(f"/cases/{case.pk}/open/", {"opened_on": day})
-    amounts = {f"year_{year}": recovery for year in case.years}
-    head.post(f"/cases/{case.pk}/outcome/", {"closed_on": day, **amounts})
-
-
-def approve(head, plan):
-    head.post(f"/plans/{plan.pk}/submit/")
-    logged_in("director").post(f"/plans/{plan.pk}/decide/", {"approve": ""})
 
 
 def test_an_opened_case_is_not_dropped_and_the_head_is_told():
@@ -34,7 +24,7 @@ def test_an_opened_case_is_not_dropped_and_the_head_is_told():
 
 def test_a_firm_shows_its_audit_before_it_is_scored_again():
     head, case = logged_in("head"), approved().cases.first()
-    close(head, case)
+    close(head, case, dict.fromkeys(case.years, 0), date.today())
     page = head.get(f"/declarations/firm/{case.taxpayer_id}/")
     assert page.context["dossier"].audited_years >= set(case.years)
     assert page.context["dossier"].year == page.context["dossier"].years[-1]
@@ -54,7 +44,7 @@ def test_a_removed_referral_shows_once_the_plan_is_approved_and_a_carried_one_ke
     case = plan.cases.get(taxpayer=firms[0])
     head.post(f"/plans/{plan.pk}/cases/", {"case": case.pk, "remove": "", "reason": "No room"})
     assert "left it off" not in head.get(removed).text
-    approve(head, plan)
+    submit_and_approve(plan)
     assert "left it off" in head.get(removed).text
     head.post(f"/plans/{plan.pk}/end/", {"carry": ""})
     assert plan.cases.values_list("state", "note").get(taxpayer=firms[1]) == ("carried", "A tip")
@@ -64,11 +54,12 @@ def test_one_case_of_a_small_plan_counts_as_one_even_after_it_is_carried_over():
     head = logged_in("head")
     veritas("settings", "random_share=50%")
     for case in approved(capacity=24).cases.filter(source="random"):
-        close(head, case, 1_000)
+        close(head, case, dict.fromkeys(case.years, 1_000))
     small = approved(capacity=2)
     head.post(f"/plans/{small.pk}/end/", {"carry": ""})
-    approve(head, Plan.objects.first())
-    close(head, Case.objects.get(plan=Plan.objects.first(), source="random"))
+    submit_and_approve(Plan.objects.first())
+    carried = Case.objects.get(plan=Plan.objects.first(), source="random")
+    close(head, carried, {carried.years[0]: 0}, date.today())
     shown = logged_in("director").get("/results/").context["population"]
     assert (shown["drawn"], shown["closed"]) == (13, 13)
     assert 0.75 < shown["rate"].value < 1
