@@ -66,6 +66,7 @@ def test_adopting_a_row_says_when_heads_will_get_another_list(trained):
     director.form("/what-if/").send(thresholds="900", strategies="expected")
     url = f"/what-if/{Scenario.objects.get().pk}/adopt/"
     assert "Heads will not get" not in director.post(url, {"row": 0}, follow=True).text
+    veritas("score")
     approved()
     assert "Heads will not get" in director.post(url, {"row": 0}, follow=True).text
 

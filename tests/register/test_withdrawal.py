@@ -148,8 +148,8 @@ def test_a_filing_takes_nothing_from_an_import_that_died(db, while_importing):
         raise KeyboardInterrupt
 
     while_importing(die)
-    with pytest.raises(KeyboardInterrupt):
-        load("declarations", "tin,fiscal_year,segment,cash,name,office\n1,2022,LT,1,Dead,South\n")
+    dead = "tin,fiscal_year,segment,cash,name,office\n1,2022,LT,1,Dead,South\n"
+    load("declarations", dead, status=130)
     Portal().send({"tin": "1", "fiscal_year": 2022, "segment": "SME", "cash": 2, "office": "North"})
     (row,) = exported("taxpayers")
     assert (row["name"], row["segment"], row["office"]) == ("", "SME", "North")
