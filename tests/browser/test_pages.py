@@ -24,7 +24,7 @@ def addresses(trained):
     return furnish(f"={SCRIPT}")
 
 
-def test_every_page_is_accessible_fits_both_widths_and_keeps_text_as_text(addresses, site):
+def test_every_page_is_accessible_fits_each_width_and_keeps_text_as_text(addresses, site):
     veritas("backtest")
     seen, faults = set(), []
     for role in Role.values:
@@ -42,7 +42,7 @@ def test_every_page_is_accessible_fits_both_widths_and_keeps_text_as_text(addres
             ):
                 continue
             seen.add(name)
-            for width in (768, 1280):
+            for width in (375, 768, 1280):
                 page.set_viewport_size({"width": width, "height": 800})
                 page.goto(url, wait_until="networkidle" if name == "model-set" else "load")
                 if page.evaluate("document.documentElement.scrollWidth") > width:
@@ -93,6 +93,28 @@ def test_a_controller_reaches_and_dismisses_a_case_by_keyboard_and_prints_it(tra
     page.emulate_media(media="print")
     assert page.get_by_text("Case brief. Confidential.").is_visible()
     assert not page.locator("button:visible, nav:visible").count()
+
+
+def test_a_long_name_does_not_push_a_table_s_figures_out_of_view(trained, site):
+    Taxpayer.objects.update(name="W" * 300)
+    page = site.log_in("controller", OFFICE)
+    status = page.locator("tbody td:last-child").first.bounding_box()
+    assert status["x"] + status["width"] <= 1280
+
+
+def test_the_builder_says_when_its_list_could_not_be_updated(trained, site):
+    page = site.log_in("head")
+    page.goto("/plans/new/")
+    page.route("**/plans/new/", lambda route: route.fulfill(status=502))
+    page.get_by_label("Capacity", exact=True).fill("7")
+    page.get_by_text("could not be updated").wait_for()
+    page.unroute("**/plans/new/")
+    page.get_by_label("Capacity", exact=True).fill("8")
+    page.get_by_text("The first 8 of 8").wait_for()
+    assert not page.get_by_text("could not be updated").is_visible()
+    page.reload()
+    assert page.get_by_label("Capacity", exact=True).input_value() == "8"
+    site.complaints[:] = [said for said in site.complaints if "502" not in said]
 
 
 def test_the_api_docs_need_no_other_host(db, site):

@@ -82,7 +82,7 @@ def test_from_upload_to_outcome_to_retraining(db, site, tmp_path):
     head.reload()
     follow(head, "End the quarter")
     press(head, "Carry them over")
-    head.get_by_text("still eligible are in this draft").wait_for()
+    head.get_by_text("Cases carried over to this draft").wait_for()
     follow(director, "Results")
     director.get_by_role("cell", name="12,346").first.wait_for()
 

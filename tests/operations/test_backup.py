@@ -73,17 +73,13 @@ def with_migrations(path, change):
     return changed
 
 
-def test_an_earlier_backup_is_migrated_and_a_later_one_refused(db, database, tmp_path):
+def test_a_later_backup_is_refused_and_an_earlier_one_gets_a_protected_log(db, database, tmp_path):
     veritas("user", "add", "someone", "--role", "head")
     veritas("backup", "--out", path := tmp_path / "backup")
     database.restore("empty")
     later = with_migrations(path, lambda names: [*names, ["core", "9999_later"]])
     assert "Install that" in veritas("restore", later, status=1).err
-    veritas(
-        "restore",
-        with_migrations(path, lambda names: [own for own in names if "append_only" not in own[1]]),
-    )
-    assert "someone" in veritas("user", "list").out
+    veritas("restore", RELEASED / "0.1.0.zip")
     with pytest.raises(DatabaseError):
         Event.objects.all().delete()
 
