@@ -15,7 +15,7 @@ DEVIATIONS = 3.7
 LEAST_MULTIPLE, GREATEST_MULTIPLE = 30.0, 300.0
 FEWEST_FOR_A_MEDIAN, FEWEST_FOR_A_LINE = 3, 30
 HIGH_BUT_USUAL = 0.99  # the quantile to which training lowers a recovery that is out of line
-GREATEST_SHARE = 0.25
+GREATEST_SHARE = 0.25  # of all other firms' recoveries together
 
 
 def _slope(log_size: Array, log_recovery: Array) -> float:
@@ -68,13 +68,18 @@ def out_of_line(recovery: Array, size: Array) -> Array:
     return beyond
 
 
-def _without_a_ruling_firm(amount: Array, firm: Array) -> Array:
-    """No firm counts for more than both a quarter of the rest together, and twice the next one."""
+def restraint(weight: Array, firm: Array, share: float = 0.0) -> Array:
+    """For each row, the factor of at most 1 that keeps its firm from outweighing the others.
+
+    A firm may weigh twice as much as the next one, or `share` of all the rest if that is more.
+    """
     _, owner = np.unique(firm, return_inverse=True)
-    totals = np.bincount(owner, amount)
+    totals = np.bincount(owner, weight)
+    if np.count_nonzero(totals) < 2:
+        return np.ones(len(weight))
     next_largest, largest = np.sort(totals)[-2:]
-    limit = max(GREATEST_SHARE * (totals.sum() - largest), 2 * next_largest)
-    return np.asarray(amount * np.minimum(1, limit / totals)[owner])
+    limit = max(share * (totals.sum() - largest), 2 * next_largest)
+    return np.asarray((limit / np.maximum(totals, limit))[owner])
 
 
 def tempered(recovery: Array, size: Array, firm: Array) -> Array:
@@ -88,6 +93,5 @@ def tempered(recovery: Array, size: Array, firm: Array) -> Array:
     if beyond.any() and not beyond.all():
         usual = amount * np.exp(np.quantile(excess[~beyond], HIGH_BUT_USUAL) - excess)
         amount = np.where(beyond, np.minimum(usual, amount).clip(max=amount[~beyond].max()), amount)
-    if len(np.unique(firm[found])) > 1:
-        learned[found] = _without_a_ruling_firm(amount, firm[found])
+    learned[found] = amount * restraint(amount, firm[found], GREATEST_SHARE)
     return learned

@@ -11,6 +11,7 @@ from veritas_ml.arrays import Array, sigmoid
 from veritas_ml.blend import Blend, Outputs, Recipe, log_odds_parts
 from veritas_ml.members import Examples
 from veritas_ml.metrics import auc, paired_gain
+from veritas_ml.outliers import restraint
 
 # Gains in standard errors. A needless sector model has less data than the pooled one, and so
 # passes a one-sided 5% test far less often than once in twenty.
@@ -85,11 +86,17 @@ def _candidates(outputs: Outputs, prefix: str, names: Sequence[str], found: Arra
     return others + stages[:1]
 
 
-def _amount_blend(outputs: Outputs, prior: dict[str, float], log_amount: Array) -> Blend:
+def _amount_blend(
+    outputs: Outputs, prior: dict[str, float], log_amount: Array, firm: Array
+) -> Blend:
     """Least squares on the logs weighs the members; a gamma fit then turns that into a mean."""
     blend = _weigh(_squared, outputs, prior, log_amount, pull=15)
-    margin = blend.margin(outputs)[:, None]
-    calibration = _fit(_gamma, margin, log_amount, np.ones(1), pull=100, least=0.1)
+    margin = blend.margin(outputs)
+    # A gamma fit weighs a finding by its multiple of the forecast. One tiny firm that paid sixty
+    # times its forecast would flatten the slope, and so lower the forecast of every large firm.
+    leverage = np.exp(log_amount - margin) * np.abs(margin - margin.mean())
+    restrained = log_amount + np.log(restraint(leverage, firm))
+    calibration = _fit(_gamma, margin[:, None], restrained, np.ones(1), pull=100, least=0.1)
     return Blend(blend.weights, blend.intercept, calibration)
 
 
@@ -122,8 +129,8 @@ def _choose_chance(outputs: Outputs, examples: Examples) -> tuple[Blend, float]:
 
 def _choose_amount(outputs: Outputs, log_amount: Array, firm: Array) -> tuple[Blend, float]:
     prior = {members.ANCHOR: 1.0, members.AMOUNT_FOREST: 0.3, members.AMOUNT_BOOSTING: 0.0}
-    plain = _amount_blend(outputs, prior, log_amount)
-    joined = _amount_blend(outputs, prior | {members.NETWORK_REVENUE: 0.0}, log_amount)
+    plain = _amount_blend(outputs, prior, log_amount, firm)
+    joined = _amount_blend(outputs, prior | {members.NETWORK_REVENUE: 0.0}, log_amount, firm)
     before, after = (_squared(blend.margin(outputs), log_amount)[0] for blend in (plain, joined))
     gain = paired_gain(before - after, firm) if members.NETWORK_REVENUE in joined.weights else 0.0
     return (joined if gain > NETWORK_GAIN else plain), gain
@@ -156,10 +163,10 @@ def choose_recipe(
     outputs: Outputs, examples: Examples, sectors: Sequence[str]
 ) -> tuple[Recipe, dict[str, Any]]:
     """The recipe, and the evidence for each choice in it."""
-    found = examples.found
+    found, firm = examples.found, examples.firm[examples.found]
     findings, log_amount = take(outputs, found), np.log(examples.recovery[found])
     pooled, chance_gain = _choose_chance(outputs, examples)
-    amount, amount_gain = _choose_amount(findings, log_amount, examples.firm[found])
+    amount, amount_gain = _choose_amount(findings, log_amount, firm)
     trials = [_try_sector(sector, pooled, outputs, examples) for sector in sectors]
     recipe = Recipe(
         pooled=pooled,
@@ -167,7 +174,7 @@ def choose_recipe(
         amount=amount,
         dual_chance=_chance_blend(outputs, [members.NETWORK], found),
         dual_amount=_amount_blend(
-            findings, {members.ANCHOR: 1.0, members.NETWORK_REVENUE: 0.5}, log_amount
+            findings, {members.ANCHOR: 1.0, members.NETWORK_REVENUE: 0.5}, log_amount, firm
         ),
     )
     return recipe, {
