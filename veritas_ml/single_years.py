@@ -42,6 +42,11 @@ def chance_of_a_year(chance: Array, tries: float) -> Array:
     return chance if tries == 1 else np.asarray(-np.expm1(np.log1p(-chance) / tries))
 
 
+def chance_of_a_total(chance: Array, tries: float) -> Array:
+    """The reverse of `chance_of_a_year`."""
+    return np.asarray(-np.expm1(np.log1p(-chance) * tries))
+
+
 def for_a_year(chance: Array, amount: Array, tries: float) -> tuple[Array, Array]:
     """A year's chance and amount. The amount rises as the chance falls, so their product stays."""
     yearly = chance_of_a_year(chance, tries)

@@ -59,6 +59,7 @@ def backtest(run: Run, seed: int | None = None) -> None:
     run.progress(0.92, "Drawing the intervals")
     summary = {
         "synthetic": policy.synthetic,
+        "options": options,
         "curve_grid": CURVE_GRID.tolist(),
         "skipped": skipped,
         "segments": {

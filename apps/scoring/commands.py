@@ -2,10 +2,24 @@
 
 from typing import Any
 
-from apps.core.commands import counted
+from apps.core.commands import counted, text_table
 from apps.jobs.commands import JobCommand
 from apps.register.models import Change
 from apps.scoring.models import ModelSet
+
+
+def comparison_text(comparison: dict[str, Any]) -> str:
+    """`presentation.comparison`, for a terminal."""
+    text = f"{comparison['segment']}: {comparison['text']}"
+    if not comparison.get("table"):
+        return text
+    sets = [f"Set {comparison[side]}" for side in ("new_set", "active_set")]
+    rows = []
+    for row in comparison["table"]:
+        decimals = 0 if row["name"] == "mae" else 3
+        figures = [f"{row[side]:,.{decimals}f}" for side in ("new", "active")]
+        rows.append([row["label"], *figures, row["verdict"]])
+    return f"{text}\n{text_table(['Measure', *sets, 'Verdict'], rows)}"
 
 
 class ScoringCommand(JobCommand):

@@ -4,6 +4,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.editing import EditingForm
+from apps.scoring.column_names import split_names
 from apps.scoring.models import Schedule
 from veritas_ml.options import BLEND, LAYER_ONE, LEARNER_NAMES, TrainingOptions
 
@@ -22,8 +23,7 @@ class TrainingForm(forms.Form):
         required=False,
         max_length=2000,
         help_text=_(
-            "Accounts or indicators, separated by commas: for example one that gives the answer "
-            "away."
+            "Separated by commas, as pages or files name them: for example Gross margin, x_penalty."
         ),
     )
     select_features = forms.BooleanField(
@@ -45,7 +45,7 @@ class TrainingForm(forms.Form):
     )
 
     def clean_exclude(self) -> list[str]:
-        return str(self.cleaned_data["exclude"]).replace(",", " ").split()
+        return split_names(self.cleaned_data["exclude"])
 
     def parameters(self) -> dict[str, Any]:
         options = dict(self.cleaned_data)
@@ -63,7 +63,6 @@ class ScheduleForm(EditingForm, forms.ModelForm):
             (30, _("Every 30 days")),
             (91, _("Every 13 weeks")),
         ],
-        help_text=_("With the active model set's options."),
     )
     promote = forms.BooleanField(
         label=_("Promote each new set, unless a column gives the answer away"), required=False

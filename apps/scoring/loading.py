@@ -50,8 +50,11 @@ def active_set() -> ModelSet:
 
 
 def reading_of(model: ml.SegmentModel, policy: Policy, threshold: float | None = None) -> Reading:
+    return under_policy(model.reading, policy, threshold)
+
+
+def under_policy(reading: Reading, policy: Policy, threshold: float | None = None) -> Reading:
     """T is the one asked for, else the director's, else the segment's median finding."""
-    reading = model.reading
     threshold = policy.threshold(reading.segment) if threshold is None else threshold
     cut_off = policy.sme_cut_off if reading.segment == "SME" else None
     return replace(

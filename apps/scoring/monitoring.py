@@ -10,8 +10,9 @@ from django.utils import timezone
 from apps.core import files
 from apps.core.models import Chunk, Event, Policy
 from apps.scoring.history import read_history
-from apps.scoring.loading import models_of
+from apps.scoring.loading import models_of, reading_of
 from apps.scoring.models import ModelSet
+from apps.scoring.training_records import current_report
 from veritas_ml.drift import DRIFTED, latest_years
 
 SHOWN = 8
@@ -31,7 +32,8 @@ def kept_drift(model_set: ModelSet) -> dict[str, Any]:
 
 
 def drift(model_set: ModelSet) -> dict[str, Any]:
-    population = read_history(Policy.current(), sample=4_000, audited=False).population()
+    policy = Policy.current()
+    population = read_history(policy, sample=4_000, audited=False).population()
     report = {}
     for model, own in models_of(model_set).covering(population):
         rows = population.take(own[latest_years(population.year[own])])
@@ -41,15 +43,19 @@ def drift(model_set: ModelSet) -> dict[str, Any]:
             space.in_group("history"), 0, model.reference.stability(space.matrix(rows))
         )
         labels = [feature.label for feature in space.features.values()]
-        report[model.reading.segment] = {
+        reading = reading_of(model, policy)
+        trained = current_report(model_set, reading.segment, policy)
+        at_training = trained["selection_rates"]["all"]
+        # An SME's flag rests on the cut-off, and an LT's on the threshold.
+        if ("cut_off" if reading.segment == "SME" else "threshold") in trained["ignores_policy"]:
+            at_training = at_training | {"flagged": None}
+        report[reading.segment] = {
             "declarations": len(rows),
             "years": sorted(set(rows.year.tolist())),
             "drifted": int(np.sum(index > DRIFTED)),
-            "flagged": float(model.reading.flagged(scores.chance, scores.amount).mean()),
+            "flagged": float(reading.flagged(scores.chance, scores.amount).mean()),
             "unfamiliar": float(scores.unfamiliar.mean()),
-            "at_training": model_set.report["segments"][model.reading.segment]["selection_rates"][
-                "all"
-            ],
+            "at_training": at_training,
             "features": [
                 {
                     "name": space.names[at],

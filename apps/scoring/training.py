@@ -13,18 +13,20 @@ from apps.core.errors import Refusal
 from apps.core.models import Policy
 from apps.jobs.parts import one_blas_thread, run_parts
 from apps.jobs.run import Run
+from apps.scoring.column_names import find_columns
 from apps.scoring.history import History, price_index, read_history
 from apps.scoring.models import ModelSet, Sheet
+from apps.scoring.training_records import audit_keys, compare_with, record_key
 from veritas_ml import model_set as ml
 from veritas_ml import training
 from veritas_ml.accounts import SEGMENTS
-from veritas_ml.features import FIXED_FEATURES
 from veritas_ml.members import fit_members
 from veritas_ml.options import TrainingOptions
-from veritas_ml.rates import selection_rates
+from veritas_ml.rates import score_newest, selection_rates
 from veritas_ml.storage import pack, unpack
 from veritas_ml.study import FOLDS, Study, prepare, shortfall
-from veritas_ml.timeline import audited_rows
+from veritas_ml.timeline import Audited, audited_rows
+from veritas_ml.training_record import TrainingRecord
 from veritas_ml.verdict import judge_folds
 
 LIBRARIES = ("veritas", "numpy", "scikit-learn", "jax")
@@ -60,12 +62,9 @@ def train_part(
 
 
 def _studies(
-    history: History, policy: Policy, options: TrainingOptions
+    history: History, audited: Audited, policy: Policy, options: TrainingOptions
 ) -> tuple[list[Study], dict[str, Any]]:
     declarations = history.register.declarations
-    if unknown := set(options.exclude) - {*FIXED_FEATURES, *declarations.indicator_names}:
-        raise Refusal(f"There is no column {', '.join(sorted(unknown))} to leave out.")
-    audited = audited_rows(history.register)
     index = price_index(policy, declarations)
     studies, not_scored = [], {}
     for segment in SEGMENTS:
@@ -94,8 +93,8 @@ def _studies(
 
 
 def _fit(
-    run: Run, history: History, studies: list[Study], options: TrainingOptions
-) -> dict[str, training.Trained]:
+    run: Run, history: History, audited: Audited, studies: list[Study], options: TrainingOptions
+) -> tuple[dict[str, training.Trained], dict[str, TrainingRecord]]:
     parts = [
         {"study": run.share(study.segment, pack(study)), "options": asdict(options)}
         for study in studies
@@ -109,14 +108,25 @@ def _fit(
     ]
     ended = run_parts(run, "train_part", second, "Calibrating", (0.75, 0.95))
     results = (unpack(files.get(result["key"])) for result in ended)
-    population, trained = history.population(), {}
+    population, active, trained, records = history.population(), ModelSet.active(), {}, {}
     for study, members, verdict in zip(studies, results, results, strict=True):
-        own = population.take(population.segment == study.segment)
-        if not len(own):  # every firm has since been refiled under the other segment
-            own = audited_rows(history.register).rows
-        trained[study.segment] = done = training.assemble(study, members, verdict, own)
-        done.report["selection_rates"] = selection_rates(done.model, own, history.office[own.firm])
-    return trained
+        current = population.take(population.segment == study.segment)
+        if not len(current):  # every firm has since been refiled under the other segment
+            current = audited.rows
+        rows = audited.rows.take(audited.rows.segment == study.segment)
+        trained[study.segment] = done = training.assemble(study, members, verdict, current)
+        records[study.segment] = record = TrainingRecord(
+            reading=done.model.reading,
+            keys=audit_keys(rows),
+            price_level=study.space.index.level(rows.year),
+            held_out=done.held_out,
+            newest=score_newest(done.model, current, history.office[current.firm]),
+        )
+        done.report["selection_rates"] = selection_rates(record.newest, record.reading)
+        if active:
+            audits = history.register.audits
+            done.report["comparison"] = compare_with(active, study, record, rows, audits)
+    return trained, records
 
 
 @one_blas_thread()
@@ -125,8 +135,11 @@ def train(run: Run, options: dict[str, Any] | None = None, promote: bool = False
     chosen, policy = options_of(options or {}), Policy.current()
     run.progress(0.02, "Reading the audits")
     history = read_history(policy)
-    studies, report = _studies(history, policy, chosen)
-    trained = _fit(run, history, studies, chosen)
+    indicators = history.register.declarations.indicator_names
+    chosen = replace(chosen, exclude=find_columns(chosen.exclude, indicators))
+    audited = audited_rows(history.register)
+    studies, report = _studies(history, audited, policy, chosen)
+    trained, records = _fit(run, history, audited, studies, chosen)
     report["segments"] = {segment: each.report for segment, each in trained.items()}
     packed = pack(
         ml.ModelSet({segment: each.model for segment, each in trained.items()}),
@@ -134,6 +147,7 @@ def train(run: Run, options: dict[str, Any] | None = None, promote: bool = False
         features={segment: each.report["features"] for segment, each in trained.items()},
         libraries={name: version(name) for name in LIBRARIES},
     )
+    packed_records = {segment: pack(record) for segment, record in records.items()}
     with run.publishing():
         model_set = ModelSet.objects.create(
             created_by=run.user,
@@ -142,6 +156,8 @@ def train(run: Run, options: dict[str, Any] | None = None, promote: bool = False
             checksum=hashlib.sha256(packed).hexdigest(),
         )
         files.put(model_set.file_key, packed)
+        for segment, packed_record in packed_records.items():
+            files.put(record_key(model_set, segment), packed_record)
         events.record(run.user, "train", f"model set {model_set.pk}")
         promoted = (promote or not Sheet.objects.live().exists()) and not model_set.leaks
         run.result.update(model_set=model_set.pk, promoted=promoted)

@@ -1,5 +1,8 @@
 """The analyst's pages for training, reading and promoting model sets."""
 
+from typing import Any
+from urllib.parse import urlencode
+
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -10,7 +13,7 @@ from apps.core import events
 from apps.core.access import Request, allow
 from apps.core.guard import Guard, guarded, token_for
 from apps.core.listing import listing
-from apps.core.models import Role
+from apps.core.models import Policy, Role
 from apps.jobs.models import Job
 from apps.jobs.views import asked_before, start
 from apps.scoring import presentation
@@ -19,6 +22,7 @@ from apps.scoring.forms import ScheduleForm, TrainingForm
 from apps.scoring.models import Backtest, ModelSet, Schedule
 from apps.scoring.monitoring import kept_drift
 from apps.scoring.promotion import guessing_warnings, leak_warnings, promotion
+from apps.scoring.training_records import current_report
 
 READERS = (Role.ANALYST, Role.DIRECTOR)
 
@@ -67,16 +71,25 @@ def model_sets(request: Request) -> HttpResponse:
     return _models_page(request, ScheduleForm(instance=Schedule.current()))
 
 
+def _as_typed(options: dict[str, Any]) -> dict[str, Any]:
+    return options | {"exclude": ", ".join(options.get("exclude", []))}
+
+
 @allow(Role.ANALYST)
 @guarded()
 def train(request: Request, guard: Guard) -> HttpResponse:
     active = ModelSet.active()
-    options = asked_before(request, "train").get("options") or (active.options if active else {})
-    initial = options | {"exclude": ", ".join(options.get("exclude", []))}
+    initial = _as_typed(asked_before(request, "train").get("options") or {})
     form = TrainingForm(request.POST or None, initial=initial | request.GET.dict())
     if guard.accepts(form):
         return start(request, guard, "train", form.parameters())
-    return render(request, "scoring/train.html", {"form": form, "first": active is None})
+    context = {"form": form, "first": active is None, "active": active}
+    if active:
+        typed = _as_typed(active.options)
+        # An unticked box must be left out of the address, since any text there would tick it.
+        chosen = {name: typed[name] for name in form.fields if typed.get(name)}
+        context["as_active"] = urlencode(chosen)
+    return render(request, "scoring/train.html", context)
 
 
 @allow(Role.ANALYST)
@@ -95,11 +108,8 @@ def schedule(request: Request, guard: Guard) -> HttpResponse:
 @allow(*READERS)
 def model_set(request: Request, pk: int) -> HttpResponse:
     shown, active = get_object_or_404(ModelSet, pk=pk), ModelSet.active()
-    beside = active.report["segments"] if active and active != shown else {}
-    segments = presentation.in_order(shown.report["segments"])
-    name, report = next(
-        (own for own in segments if own[0] == request.GET.get("segment")), segments[0]
-    )
+    segments = [segment for segment, _report in presentation.in_order(shown.report["segments"])]
+    name = request.GET["segment"] if request.GET.get("segment") in segments else segments[0]
     context = {
         "model_set": shown,
         "active_set": active,
@@ -108,13 +118,11 @@ def model_set(request: Request, pk: int) -> HttpResponse:
         "cautions": withdrawn_lessons(shown),
         "guessing": guessing_warnings(shown),
         "segment": name,
-        "segments": [own for own, _report in segments],
+        "segments": segments,
+        "comparison": presentation.comparison(shown, active, name),
     }
-    return render(
-        request,
-        "scoring/model_set.html",
-        context | presentation.segment_report(report, beside.get(name)),
-    )
+    report = presentation.segment_report(current_report(shown, name, Policy.current()))
+    return render(request, "scoring/model_set.html", context | report)
 
 
 @allow(*READERS)
@@ -143,6 +151,7 @@ def promote(request: Request, guard: Guard, pk: int) -> HttpResponse:
             "active": ModelSet.active(),
             "leaks": leak_warnings(chosen),
             "guessing": guessing_warnings(chosen),
+            "comparisons": presentation.comparisons(chosen, ModelSet.active()),
         }
         return render(request, "scoring/promote.html", context)
     parameters = promotion(chosen, accept_leaks="accept_leaks" in request.POST)
@@ -163,4 +172,5 @@ def backtest(request: Request, guard: Guard) -> HttpResponse:
         if latest
         else []
     )
-    return render(request, "scoring/backtest.html", {"backtest": latest, "segments": segments})
+    context = {"backtest": latest, "segments": segments}
+    return render(request, "scoring/backtest.html", context)

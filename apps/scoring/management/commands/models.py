@@ -3,10 +3,22 @@ from typing import Any
 
 from apps.core.commands import bounded, text_table
 from apps.core.errors import Refusal
-from apps.scoring.commands import ScoringCommand
+from apps.core.models import Policy
+from apps.scoring.commands import ScoringCommand, comparison_text
 from apps.scoring.models import ModelSet
+from apps.scoring.presentation import comparison, describe_options, in_order
+from apps.scoring.training_records import current_report
 
 MEASURES = ("accuracy", "precision", "recall", "f1", "auc", "brier")
+
+
+def _measures(model_set: ModelSet, segment: str, report: dict[str, Any]) -> str:
+    question, sides = "finding" if segment == "SME" else "above_threshold", ("model", "baseline")
+    answers, money = report["questions"][question], report["money"]
+    rows = [[name, *(f"{answers[side][name]:.3f}" for side in sides)] for name in MEASURES]
+    rows += [[name, *(f"{money[side][name]:,.0f}" for side in sides)] for name in ("mae", "rmse")]
+    headings = [f"{segment}: {question.replace('_', ' ')}", f"Set {model_set.pk}", "Trivial"]
+    return text_table(headings, rows)
 
 
 class Command(ScoringCommand):
@@ -82,42 +94,25 @@ class Command(ScoringCommand):
         from apps.scoring.monitoring import drift
         from apps.scoring.promotion import guessing_warnings, leak_warnings
 
-        drifts, active = drift(model_set), ModelSet.active()
+        drifts, active, policy = drift(model_set), ModelSet.active(), Policy.current()
+        reports = {
+            segment: current_report(model_set, segment, policy)
+            for segment, _report in in_order(model_set.report["segments"])
+        }
         if as_json:
-            self.print_json(
-                {
-                    "model_set": model_set.pk,
-                    "options": model_set.options,
-                    **model_set.report,
-                    "drift": drifts,
-                }
-            )
+            about = {"model_set": model_set.pk, "options": model_set.options}
+            self.print_json(about | model_set.report | {"segments": reports, "drift": drifts})
             return
-        for segment, own in model_set.report["segments"].items():
-            columns = {f"Set {model_set.pk}": (own, "model"), "Trivial": (own, "baseline")}
-            if active and active != model_set and segment in active.report["segments"]:
-                columns[f"Active set {active.pk}"] = (active.report["segments"][segment], "model")
-            question = "finding" if segment == "SME" else "above_threshold"
-            rows = [
-                [
-                    name,
-                    *(
-                        f"{report['questions'][question][side][name]:.3f}"
-                        for report, side in columns.values()
-                    ),
-                ]
-                for name in MEASURES
-            ]
-            rows += [
-                [
-                    name,
-                    *(f"{report['money'][side][name]:,.0f}" for report, side in columns.values()),
-                ]
-                for name in ("mae", "rmse")
-            ]
-            self.stdout.write(
-                text_table([f"{segment}: {question.replace('_', ' ')}", *columns], rows)
-            )
+        self.stdout.write(f"Model set {model_set.pk}. {describe_options(model_set.options)}\n\n")
+        for segment, own in reports.items():
+            self.stdout.write(_measures(model_set, segment, own))
+            if own["ignores_policy"]:
+                self.say(
+                    f"{segment}: these figures are at the set's own cut-off and threshold. It kept "
+                    "no record to measure the director's on."
+                )
+            if active and (compared := comparison(model_set, active, segment)):
+                self.stdout.write(f"Active set {active.pk}, {comparison_text(compared)}")
             for trial in own["sectors"]:
                 choice = "its own model" if trial["used"] else "the pooled model"
                 self.stdout.write(

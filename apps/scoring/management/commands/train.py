@@ -3,8 +3,9 @@ from dataclasses import fields
 from typing import Any
 
 from apps.core.commands import SEED, bounded
-from apps.scoring.commands import ScoringCommand
+from apps.scoring.commands import ScoringCommand, comparison_text
 from apps.scoring.models import ModelSet
+from apps.scoring.presentation import comparisons, describe_options
 from veritas_ml.options import ARCHITECTURES, BLEND, LAYER_ONE, TrainingOptions
 
 
@@ -16,7 +17,7 @@ class Command(ScoringCommand):
         add("--promote", action="store_true", help="make it active once it has scored the register")
         add("--seed", type=SEED)
         add("--learner", choices=[BLEND, *LAYER_ONE], help="of layer 1; a blend by default")
-        add("--exclude", nargs="+", metavar="COLUMN", help="accounts or indicators to leave out")
+        add("--exclude", nargs="+", metavar="COLUMN", help="columns to leave out, by name or label")
         add(
             "--select-features",
             action="store_true",
@@ -48,9 +49,13 @@ class Command(ScoringCommand):
         if options["queue"]:
             self.enqueue("train", parameters)
             return
+        before = ModelSet.active()
         result = self.run_job("train", parameters)
         model_set = ModelSet.objects.get(pk=result["model_set"])
-        report = model_set.report
+        report, described = model_set.report, describe_options(model_set.options)
+        self.say(described)
+        if before and (earlier := describe_options(before.options)) != described:
+            self.say(f"Model set {before.pk} had other options. {earlier}")
         for segment, own in report["segments"].items():
             low, high = own["auc_interval"]
             self.say(
@@ -58,6 +63,13 @@ class Command(ScoringCommand):
                 f"finding. Out-of-sample AUC {own['auc']:.3f} "
                 f"(90% interval {low:.3f} to {high:.3f})."
             )
+            if lowered := own["lowered_recoveries"]:
+                self.say(
+                    f"{segment}: audited years whose recovery is far out of line, and was learned "
+                    f"at a lower amount: {lowered:,}."
+                )
+        for comparison in comparisons(model_set, before):
+            self.say(comparison_text(comparison))
         warnings = guessing_warnings(model_set) + leak_warnings(model_set)
         for line in [*report["not_scored"].values(), *report["notices"], *warnings]:
             self.say(line)
