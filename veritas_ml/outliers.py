@@ -14,7 +14,7 @@ DEVIATIONS = 3.7
 # However alike or unlike the other recoveries are, the limit stays between these multiples.
 LEAST_MULTIPLE, GREATEST_MULTIPLE = 30.0, 300.0
 FEWEST_FOR_A_MEDIAN, FEWEST_FOR_A_LINE = 3, 30
-HIGH_BUT_USUAL = 0.99  # the quantile to which training lowers a recovery that is out of line
+HIGH_BUT_USUAL = 0.9  # the quantile to which training lowers a recovery that is out of line
 GREATEST_SHARE = 0.25  # of all other firms' recoveries together
 
 

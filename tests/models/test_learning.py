@@ -72,8 +72,8 @@ def test_a_declaration_unlike_any_audited_one_is_unfamiliar(fitted):
 def test_the_network_stays_calibrated_and_in_money_after_resampling():
     small = register_of(make_economy(1_200, LAST_YEAR, 5), 5)
     trained = train(small, resample=True, tune=True)
-    scores, found = trained.model.score(newest(small)), trained.report["findings"]
-    assert scores.dual_chance.mean() == pytest.approx(found / trained.report["rows"], abs=0.06)
+    scores = trained.model.score(newest(small))
+    assert scores.dual_chance.mean() == pytest.approx(trained.report["base_rate"], abs=0.06)
     assert scores.revenue_at_risk.sum() == pytest.approx(scores.chance @ scores.amount, rel=0.3)
     assert trained.report["network"]["beta"] in (0.3, 0.4, 0.5)
 

@@ -12,6 +12,7 @@ from apps.scoring.column_names import column_label, find_columns
 from apps.scoring.models import ModelSet
 from tests.kit import exported, finish_jobs, logged_in, veritas
 from tests.models.kit import load_audited
+from tests.services import ROOT
 from veritas_ml.features import FIXED_FEATURES
 
 
@@ -30,7 +31,8 @@ def test_the_report_and_the_drift_panel_follow_the_director(db, segment, setting
 
     load_audited(segment=segment)
     veritas("train")
-    analyst, by_default, (before, _) = logged_in("analyst"), share_flagged(segment), pages()
+    analyst = logged_in("analyst")
+    by_default, (before, _) = share_flagged(segment), pages()
     veritas("settings", setting)
     flagged, (report, drift) = share_flagged(segment), pages()
     assert abs(flagged - by_default) > 0.1
@@ -78,5 +80,13 @@ def test_every_label_that_pages_show_names_its_column():
     assert find_columns(["cash x_cash"], ["x_cash"]) == ("cash", "x_cash")
     assert find_columns(["cash"], ["x_cash"]) == ("cash",)
     assert find_columns(["Cash"], ["x_cash"]) == ("cash", "x_cash")
-    with pytest.raises(Refusal, match="no column Gros margin to leave out. Did you mean “Gross m"):
+    with pytest.raises(Refusal, match="Did you mean “Gross margin”"):
         find_columns(["Gros margin"], [])
+
+
+@pytest.mark.parametrize("folder", ["scoring", "lab"])
+def test_every_table_scrolls_by_itself_on_a_phone(folder):
+    for path in (ROOT / "templates" / folder).glob("*.html"):
+        text = path.read_text(encoding="utf-8")
+        wrapped = re.findall(r'<div class="(?:scroll|table-responsive)[^>]*><table', text)
+        assert len(wrapped) == text.count("<table"), path.name
