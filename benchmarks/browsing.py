@@ -1,5 +1,6 @@
 """The pages, a plan's steps and the batch endpoint, over HTTP."""
 
+import re
 import time
 from datetime import date
 from itertools import count
@@ -35,6 +36,12 @@ class Visitor:
         self.cookies |= self.last.cookies.get_dict()
         return seconds
 
+    def sending(self, address, **values):
+        """The seconds that a form takes to send. Opening its page first is not timed."""
+        self.seconds(address)
+        token = re.search(r'name="form_token" value="([^"]+)"', self.last.text)[1]
+        return self.seconds(address, 302, data=values | {"form_token": token})
+
 
 def _summarise(what, loads):
     """`loads` holds each page's seconds."""
@@ -56,16 +63,16 @@ def _filing(number):
 
 def _quarter(show, head, director):
     brief = {"quarter": QUARTER, "capacity": 5_000, "fill": "on"}
-    drafting = head.seconds("/plans/new/", 302, data=brief)
+    drafting = head.sending("/plans/new/", **brief)
     plan = head.last.headers["Location"]
     show("List of 5,000, in the browser", drafting + head.seconds(f"{plan}list.xlsx"))
     steps = [
-        head.seconds(f"{plan}cases/", 302, data={"all": "on"}),
-        head.seconds(f"{plan}submit/", 302, data={"submit": ""}),
-        director.seconds(f"{plan}decide/", 302, data={"approve": ""}),
+        head.sending(f"{plan}cases/", all="on"),
+        head.sending(f"{plan}submit/"),
+        director.sending(f"{plan}decide/", approve=""),
     ]
     show("Assign, submit and approve it", sum(steps))
-    show("Carry it over", head.seconds(f"{plan}end/", 302, data={"carry": ""}))
+    show("Carry it over", head.sending(f"{plan}end/", carry=""))
 
 
 def browse(show, veritas, thresholds, baseline):

@@ -18,7 +18,7 @@ def follow(page, name):
 
 
 def test_from_upload_to_outcome_to_retraining(db, site, tmp_path):
-    paths = write_files(tmp_path, economy_of(1_500, 2, date.today()), 2, date.today())
+    paths = write_files(tmp_path, economy_of(3_000, 1, date.today()), 1, date.today())
     administrator = site.log_in("administrator")
     follow(administrator, "Settings")
     administrator.get_by_label("Currency").fill("EUR")
