@@ -179,6 +179,11 @@ def test_only_a_year_s_last_two_quarters_warn_of_its_expiry(number, warned):
     assert ("about to expire" in head.get(f"/plans/{plan.pk}/").text) == warned
 
 
+def test_a_national_head_is_offered_a_capacity_for_each_office():
+    offered = logged_in("head").form("/plans/new/").values
+    assert {f"office_{office.pk}" for office in Office.objects.all()} <= set(offered)
+
+
 def test_switching_the_segment_keeps_the_quarter():
     quarter = Quarter.parse(QUARTER).plus(3)
     page = logged_in("head").get("/plans/new/", {"quarter": str(quarter)})
