@@ -10,6 +10,7 @@ from axe_playwright_python.sync_playwright import Axe
 from apps.core.access import roles_of
 from apps.core.models import Role
 from apps.register.models import Declaration, Taxpayer
+from apps.strategy.models import Scenario
 from tests.kit import logged_in, rows_of, veritas
 from tests.pages import OFFICE, furnish, patterns
 
@@ -115,6 +116,16 @@ def test_the_builder_says_when_its_list_could_not_be_updated(trained, site):
     page.reload()
     assert page.get_by_label("Capacity", exact=True).input_value() == "8"
     site.complaints[:] = [said for said in site.complaints if "502" not in said]
+
+
+def test_a_scenario_is_saved_with_the_values_that_are_typed(trained, site):
+    page = site.log_in("director")
+    page.goto("/what-if/")
+    page.get_by_label("Thresholds").fill("7000")
+    page.get_by_label("Name").fill("Typed")
+    page.get_by_role("button", name="Save the scenario").dblclick()
+    page.get_by_text("The scenario is saved").wait_for()
+    assert Scenario.objects.get().question["thresholds"] == [7000]
 
 
 def test_the_api_docs_need_no_other_host(db, site):

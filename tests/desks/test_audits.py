@@ -85,8 +85,9 @@ def test_an_outcome_dated_before_the_quarter_closes_its_case():
 
 
 def test_a_total_is_corrected_to_some_of_its_years():
-    head, case = logged_in("head"), long_case(approved())
-    close(head, case, {}, total=9_000)
+    head, cases = logged_in("head"), approved().cases.all()
+    case = next(each for each in cases if each.years[-1] - each.years[0] == len(each.years) - 1 > 0)
+    assert close(head, case, {}, total=9_000).status_code == 302
     assert close(head, case, {case.years[0]: 4_000}).status_code == 302
     assert outcomes_of(case, "fiscal_year", "recovery") == [(str(case.years[0]), "4000.00")]
 

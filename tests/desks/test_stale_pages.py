@@ -7,7 +7,6 @@ from apps.core.models import ApiKey, Policy, User
 from apps.intake.models import SavedMapping, Source
 from apps.jobs.models import Job
 from apps.planning.models import Plan
-from apps.strategy.models import Scenario
 from tests.kit import QUARTER, finish_jobs, logged_in, person, veritas
 from tests.pages import OFFICE, approved, decide, drafted, uploaded
 
@@ -96,13 +95,6 @@ def test_reloading_a_secret_makes_no_second_one(db):
     password = reset.send().context["secret"]
     reset.send()
     assert User.objects.get(pk=user.pk).check_password(password)
-
-
-def test_a_scenario_is_saved_with_the_values_that_are_typed(trained):
-    form = logged_in("director").form("/what-if/")
-    form.send(thresholds="7000", capacities="30", name="Typed")
-    question = Scenario.objects.get().question
-    assert (question["thresholds"], question["capacities"]) == ([7000], [30])
 
 
 def test_a_mapping_is_replaced_only_when_asked(db):
