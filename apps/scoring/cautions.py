@@ -1,7 +1,10 @@
 """What every page that rests on a model set must say about it."""
 
+from collections.abc import Sequence
+
 from django.utils.translation import gettext as _
 
+from apps.core.models import Segment
 from apps.register.models import Batch
 from apps.scoring.models import ModelSet
 
@@ -24,16 +27,28 @@ def withdrawn_lessons(model_set: ModelSet) -> list[str]:
     ]
 
 
+def guessing_warnings(model_set: ModelSet, segments: Sequence[str] = Segment.values) -> list[str]:
+    warnings = []
+    for segment in filter(model_set.is_guessing, segments):
+        report = model_set.report["segments"][segment]
+        if report.get("guessing"):
+            warning = _(
+                "The %(segment)s model cannot be told from guessing at which audits find "
+                "something. So it flags and nudges nobody, every declaration's chance is the base "
+                "rate of %(rate)s, and lists rest on the likely amount alone. Train again when "
+                "more audits have closed."
+            ) % {"segment": segment, "rate": f"{report['base_rate']:.0%}"}
+        else:
+            warning = _(
+                "The %(segment)s model cannot be told from guessing at which audits find "
+                "something. An earlier release trained it, so it still gives chances and flags, "
+                "but they mean nothing. Train a new set."
+            ) % {"segment": segment}
+        warnings.append(warning)
+    return warnings
+
+
 def cautions(model_set: ModelSet | None, *segments: str) -> list[str]:
     if model_set is None:
         return []
-    guessing = [
-        _(
-            "For %(segment)s, model set %(set)d cannot be told from guessing at which audits find "
-            "something. Its chances mean nothing, so its ranking rests on the likely amount alone."
-        )
-        % {"segment": segment, "set": model_set.pk}
-        for segment in segments
-        if segment in model_set.report["segments"] and model_set.is_guessing(segment)
-    ]
-    return guessing + withdrawn_lessons(model_set)
+    return guessing_warnings(model_set, segments) + withdrawn_lessons(model_set)

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from django.utils.translation import gettext as _
-
 from apps.core.errors import Refusal
 from apps.scoring.loading import active_set, models_of
 from apps.scoring.models import ModelSet
@@ -14,27 +12,6 @@ def leak_warnings(model_set: ModelSet) -> list[str]:
     return [
         f"The column {column} gives the answer away: {cause}." for column, cause in causes.items()
     ]
-
-
-def guessing_warnings(model_set: ModelSet) -> list[str]:
-    warnings = []
-    for segment in model_set.guessing_segments:
-        report = model_set.report["segments"][segment]
-        if report.get("guessing"):
-            warning = _(
-                "The %(segment)s model cannot be told from guessing at which audits find "
-                "something. So it flags and nudges nobody, every declaration's chance is the base "
-                "rate of %(rate)s, and lists rest on the likely amount alone. Train again when "
-                "more audits have closed."
-            ) % {"segment": segment, "rate": f"{report['base_rate']:.0%}"}
-        else:
-            warning = _(
-                "The %(segment)s model cannot be told from guessing at which audits find "
-                "something. An earlier release trained it, so it still gives chances and flags, "
-                "but they mean nothing. Train a new set."
-            ) % {"segment": segment}
-        warnings.append(warning)
-    return warnings
 
 
 def promotion(model_set: ModelSet, *, accept_leaks: bool = False) -> dict[str, Any]:

@@ -17,11 +17,11 @@ from apps.core.models import Policy, Role
 from apps.jobs.models import Job
 from apps.jobs.views import asked_before, start
 from apps.scoring import presentation
-from apps.scoring.cautions import withdrawn_lessons
+from apps.scoring.cautions import guessing_warnings, withdrawn_lessons
 from apps.scoring.forms import ScheduleForm, TrainingForm
 from apps.scoring.models import Backtest, ModelSet, Schedule
 from apps.scoring.monitoring import kept_drift
-from apps.scoring.promotion import guessing_warnings, leak_warnings, promotion
+from apps.scoring.promotion import leak_warnings, promotion
 from apps.scoring.training_records import current_report
 
 READERS = (Role.ANALYST, Role.DIRECTOR)

@@ -88,5 +88,5 @@ def test_every_label_that_pages_show_names_its_column():
 def test_every_table_scrolls_by_itself_on_a_phone(folder):
     for path in (ROOT / "templates" / folder).glob("*.html"):
         text = path.read_text(encoding="utf-8")
-        wrapped = re.findall(r'<div class="(?:scroll|table-responsive)[^>]*><table', text)
+        wrapped = re.findall(r'<div class="scroll[^>]*><table', text)
         assert len(wrapped) == text.count("<table"), path.name

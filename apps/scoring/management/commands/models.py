@@ -91,8 +91,9 @@ class Command(ScoringCommand):
             self.say("There is no model set yet. `veritas train` makes one.")
 
     def _show(self, model_set: ModelSet, as_json: bool) -> None:
+        from apps.scoring.cautions import guessing_warnings
         from apps.scoring.monitoring import drift
-        from apps.scoring.promotion import guessing_warnings, leak_warnings
+        from apps.scoring.promotion import leak_warnings
 
         drifts, active, policy = drift(model_set), ModelSet.active(), Policy.current()
         reports = {

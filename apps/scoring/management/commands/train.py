@@ -38,7 +38,8 @@ class Command(ScoringCommand):
         self.add_queue(parser)
 
     def run(self, **options: Any) -> None:
-        from apps.scoring.promotion import guessing_warnings, leak_warnings
+        from apps.scoring.cautions import guessing_warnings
+        from apps.scoring.promotion import leak_warnings
 
         chosen = {
             each.name: options[each.name]
