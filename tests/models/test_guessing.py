@@ -9,6 +9,7 @@ from apps.scoring.models import ModelSet
 from apps.scoring.reasons import explain
 from tests.kit import exported, load, logged_in, planned, veritas
 from tests.models.kit import load_audited
+from tests.portal.kit import Portal
 from tests.services import ROOT
 from tests.synthetic import newest, train, with_random_labels
 from veritas_ml.model_set import ModelSet as Models
@@ -43,6 +44,13 @@ def test_a_guessing_segment_gives_the_base_rate_and_flags_nobody(db):
     load("declarations", "tin,fiscal_year,segment,turnover\n" + rows)
     for strategy in ("expected", "cascade"):
         assert len(planned("--strategy", strategy, capacity=5)) == 5
+
+    head = logged_in("head")
+    head.post("/plans/1/submit/")
+    assert WARNING in head.get("/plans/1/").text
+    assert WARNING in logged_in("director").get("/plans/1/decide/").text
+    veritas("settings", "nudge_cut_off=1%", "review_cut_off=1%")
+    assert Portal().file().json()["action"] == "accept"
 
 
 def test_a_guessing_model_gives_reasons_only_for_the_amount():

@@ -217,7 +217,8 @@ class Office(RuleBasedStateMachine):
         assert live == list(cases().filter(reserved=True))
 
 
-def test_in_any_order(database, _trained):
+@pytest.mark.usefixtures("_trained")
+def test_in_any_order(database):
     """TEST_EXAMPLES makes it search for longer."""
     Office.database = database
     examples = int(os.environ.get("TEST_EXAMPLES", 12))
