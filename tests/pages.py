@@ -105,7 +105,7 @@ def furnish(text="Example"):
         SavedMapping.objects.get(): "saved-mapping delete-mapping",
         waiting.taxpayer: "firm act-on-firm",
         waiting: "open-case",
-        opened: "record-outcome",
+        opened: "record-outcome take-back-audit",
         Scenario.objects.get(): "scenario scenario-csv scenario-xlsx adopt",
         head.user: "edit-user new-user-password",
         Office.objects.first(): "edit-office",

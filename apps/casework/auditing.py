@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.editing import EditingForm
 from apps.core.forms import AmountField
 from apps.core.models import Policy
 from apps.core.years import spans_of
@@ -47,7 +48,7 @@ class OpeningForm(forms.Form):
         ]
 
 
-class OutcomeForm(forms.Form):
+class OutcomeForm(EditingForm, forms.Form):
     """The whole audit. It starts from what is on record, and what it sends replaces all of that."""
 
     opened_on = DayField(label=_("Opened on"), required=False)
@@ -76,7 +77,10 @@ class OutcomeForm(forms.Form):
         self.fields["total"] = AmountField(
             label=_("Or one total for several years"), min_value=None, required=False
         )
-        labels = (("total_from", _("The total is from")), ("total_to", _("The total is to")))
+        labels = (
+            ("total_from", _("First year of the total")),
+            ("total_to", _("Last year of the total")),
+        )
         for (name, label), year in zip(labels, usual, strict=True):
             self.fields[name] = forms.TypedChoiceField(
                 label=label,
@@ -111,9 +115,7 @@ class OutcomeForm(forms.Form):
         last = given["total_to"] or self.usual_span[1]
         covered = set(range(first, last + 1))
         if not covered or not covered.issubset(self.years):
-            self.add_error(
-                "total_to", _("A total covers years of this case that follow one another.")
-            )
+            self.add_error("total_to", _("Choose a run of this case’s years, with no gap in it."))
         elif any(year in covered for year, _last in amounts):
             self.add_error("total", _("Enter a year’s recovery, or a total with it, but not both."))
         return amounts | {(first, last): given.get("total")}

@@ -158,4 +158,4 @@ class Dossier:
     def cases(self) -> list[Case]:
         cases = cases_of(self.user).filter(taxpayer=self.taxpayer, plan__state=Plan.State.APPROVED)
         cases = cases.listed().select_related("plan__office", "plan__decided_by", "assignee")
-        return list(cases.prefetch_related("audits").order_by("-plan"))
+        return list(cases.prefetch_related("audits", "carried_to__plan").order_by("-plan"))

@@ -69,9 +69,11 @@ def _of_audits(dossier: Dossier) -> Iterator[Entry]:
         if audit.closed_on:
             yield Entry(_at(audit.closed_on, time.max), _("Audit of %s closed") % years)
         for revision, earlier in pairwise(revisions):
-            if earlier.is_closed and revision.author:
+            if earlier.is_closed:
                 corrected = _("Outcome of %s corrected") % years
-                yield Entry(revision.entry.recorded_at, corrected, by=revision.author)
+                yield Entry(
+                    revision.entry.recorded_at, corrected, by=revision.author or _("by an import")
+                )
 
 
 def timeline(dossier: Dossier) -> list[Entry]:

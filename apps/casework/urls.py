@@ -10,4 +10,5 @@ urlpatterns = [
     path("cases/", cases.my_cases, name="my-cases"),
     path("cases/<int:pk>/open/", cases.open_case, name="open-case"),
     path("cases/<int:pk>/outcome/", cases.record_outcome, name="record-outcome"),
+    path("cases/<int:pk>/take-back/", cases.take_back, name="take-back-audit"),
 ]

@@ -198,7 +198,9 @@ class BriefForm(forms.Form):
         elif total and total > MOST_CASES * (1 if given.get("unit") == "cases" else 40):
             self.add_error("capacity", _("This page drafts up to 20,000 cases, or 800,000 hours."))
         if total and sum(least.values()) > total:
-            self.add_error("capacity", _("The sectors’ quotas add up to more than this."))
+            self.add_error(
+                None, _("The sectors’ quotas add up to more than the %d available.") % total
+            )
         for sector in sorted(least.keys() & most.keys()):
             if least[sector] > most[sector]:
                 self.add_error(

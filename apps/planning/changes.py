@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy
 
 from apps.core import fetching
 from apps.core.columns import floats, numbers
-from apps.core.models import Event, Office, Policy
+from apps.core.models import Event, Policy
 from apps.core.money import grouped
 from apps.core.years import written_years
 from apps.planning.eligibility import Rules
@@ -38,6 +38,19 @@ FIRM_CAUSES = {
     "under_audit": gettext_lazy("It is now under audit."),
     "in_live_plan": gettext_lazy("Another plan has taken it."),
     "recent_no_change": gettext_lazy("A recent audit of it changed nothing."),
+}
+# The settings that bear on a list. The first four are kept for each segment.
+SETTINGS = {
+    "strategy": gettext_lazy("the default strategy"),
+    "threshold": gettext_lazy("the default threshold"),
+    "capacity": gettext_lazy("the default capacity"),
+    "cut_off": gettext_lazy("the flag cut-off"),
+    "random_share": gettext_lazy("the random share"),
+    "expiry_years": gettext_lazy("the years before a fiscal year expires"),
+    "quiet_months": gettext_lazy("the months left alone after an audit with no change"),
+    "sector_table": gettext_lazy("the sectors"),
+    "uncovered_codes": gettext_lazy("the activities that are not scored"),
+    "price_levels": gettext_lazy("the price index"),
 }
 
 
@@ -71,11 +84,11 @@ def _listed(cases: CaseSet) -> _Listed:
     annotated = cases.annotate(
         year_list=Cast("years", TextField()),
         **{name: F(f"taxpayer__{name}") for name in ("tin", "status", "segment")},
-        office=F("taxpayer__office"),
+        listed_in=F("office__name"),
         office_now=F("taxpayer__office__name"),
     )
-    texts = ("name", "tin", "status", "segment", "source", "year_list", "office_name", "office_now")
-    ids = ("id", "taxpayer_id", "office", "carried_from_id")
+    texts = ("name", "tin", "status", "segment", "source", "year_list", "listed_in", "office_now")
+    ids = ("id", "taxpayer_id", "carried_from_id")
     table = fetching.read(
         annotated,
         **dict.fromkeys(ids, pa.int64()),
@@ -128,15 +141,14 @@ def _apply_rules(found: _Changes, cases: CaseSet, rules: Rules) -> None:
 
 def _note_moves(found: _Changes, plan: Plan) -> None:
     """A move bars a case from a plan that has not been approved, unless it was carried there."""
-    offices = Office.by_name()
-    columns = ("segment", "office", "office_name", "office_now", "carried_from_id")
+    columns = ("segment", "listed_in", "office_now", "carried_from_id")
     rows = zip(*(found.listed.table[name].to_pylist() for name in columns), strict=True)
-    for at, (segment, office, listed_in, office_now, carried) in enumerate(rows):
+    for at, (segment, listed_in, office_now, carried) in enumerate(rows):
         is_settled = plan.state == Plan.State.APPROVED or carried
         if segment != plan.segment:
             said = found[at].notes if is_settled else found[at].bars
             said.append(_("It has moved to the segment %s.") % segment)
-        if office != getattr(offices.get(listed_in.casefold()), "pk", None):
+        if office_now != listed_in:
             said = found[at].notes if is_settled or not plan.office_id else found[at].bars
             said.append(_("It has moved to the office %s.") % (office_now or _("(none)")))
 
@@ -187,7 +199,7 @@ def lost_eligibility(plan: Plan, cases: CaseSet, quarter: Quarter) -> list[CaseC
 
 
 def changes_to_cases(plan: Plan, cases: CaseSet) -> list[CaseChanges]:
-    """Of the unopened cases. Those that are barred come first."""
+    """Of the unopened cases."""
     waiting = cases.listed().unopened()
     found = _Changes(_listed(waiting))
     _apply_rules(found, waiting, Rules.of(plan.period, Policy.current(), plan))
@@ -195,7 +207,7 @@ def changes_to_cases(plan: Plan, cases: CaseSet) -> list[CaseChanges]:
     _note_decisions(found, plan, waiting)
     if plan.state != Plan.State.APPROVED and plan.model_set == ModelSet.active():
         _note_scores(found, waiting)
-    return sorted(found.values(), key=lambda changes: (not changes.bars, changes.case))
+    return sorted(found.values(), key=lambda changes: changes.case)
 
 
 def changes_to_plan(plan: Plan) -> list[str]:
@@ -223,6 +235,10 @@ def changes_to_plan(plan: Plan) -> list[str]:
     if count := imports.count():
         said.append(_("Imports loaded or withdrawn since it was drafted: %d.") % count)
     settings = Event.objects.filter(action="change setting", at__gt=plan.drafted_at)
-    if names := sorted(set(settings.values_list("subject", flat=True)) - {"idle_minutes"}):
+    changed = {
+        name.removeprefix(f"{plan.segment.lower()}_")
+        for name in settings.values_list("subject", flat=True)
+    }
+    if names := [str(label) for name, label in SETTINGS.items() if name in changed]:
         said.append(_("Settings changed since it was drafted: %s.") % ", ".join(names))
     return said

@@ -12,7 +12,7 @@ from django.utils import timezone
 from apps.core import bulk, events
 from apps.core.columns import floats, numbers, whole
 from apps.core.locks import Lock, holding
-from apps.core.models import Policy, User
+from apps.core.models import Office, Policy, User
 from apps.planning.eligibility import Pool
 from apps.planning.models import Case, Contribution, Decision, Plan, expiry
 from apps.planning.outlook import Outlook, Planner
@@ -48,6 +48,7 @@ def describe_cases(
     listed = Taxpayer.objects.filter(**reader.of_firms(cases.firm.tolist(), "pk"))
     owners = reader.taxpayer_table(listed, "name", "office")
     owners = owners.take(pc.index_in(cases.firm, whole(owners["id"])))
+    offices = dict(Office.objects.values_list("name", "pk"))
     standing = Decision.objects.filter(standing=True, kind=Decision.Kind.REFERRAL)
     referrals = {firm: rest for firm, *rest in standing.values_list("taxpayer", "pk", "reason")}
     referral, note = zip(
@@ -59,6 +60,7 @@ def describe_cases(
         "taxpayer_id": cases.firm.tolist(),
         "name": owners["name"].to_pylist(),
         "office_name": owners["office"].fill_null("").to_pylist(),
+        "office_id": list(map(offices.get, owners["office"].to_pylist())),
         "years": years,
         "expires_on": [expiry(own[0], policy.expiry_years) for own in years],
         "size": pa.array(cases.size, from_pandas=True).to_pylist(),

@@ -19,7 +19,7 @@ from apps.planning.brief import Brief
 from apps.planning.drafting import Draft, describe_cases, record_work, store_cases
 from apps.planning.eligibility import find_pool, why_not_eligible
 from apps.planning.models import Case, CaseSet, Contribution, Decision, Plan
-from apps.planning.progress import follow_audits
+from apps.planning.progress import follow_audits, take_back_displaced
 from apps.register.models import Source, Taxpayer
 from apps.scoring.loading import active_set, segment_reading
 
@@ -105,6 +105,7 @@ def drop(plan: Plan, causes: Mapping[int, str], user: User) -> None:
     prepared.update(Case, {pk: dropped | {"dropped_because": text} for pk, text in causes.items()})
     if not is_frozen:
         settle(plan)
+    take_back_displaced()
     by_cause = defaultdict(list)
     for pk, cause in causes.items():
         by_cause[cause].append(tins[pk])
@@ -147,7 +148,8 @@ def redraft(plan: Plan, draft: Draft, user: User) -> None:
     """Put a new list in the plan's place. What the head added, removed or assigned stays so."""
     plan, firms = in_state(plan, *EDITABLE), {case["taxpayer_id"] for case in draft.cases}
     release(plan, draft.planner.keeping.lost(firms), user)
-    assigned = dict(plan.cases.listed().exclude(assignee=None).values_list("taxpayer", "assignee"))
+    rows = plan.cases.listed().values_list("taxpayer", "office", "assignee")
+    assigned = {(taxpayer, office): controller for taxpayer, office, controller in rows}
     drawn_again = firms.intersection(draft.planner.keeping.removed)
     replaced = plan.cases.filter(Q(rank__isnull=False) | Q(taxpayer__in=drawn_again))
     # A carried case that was removed is given up, though the draw has listed its firm afresh.
@@ -155,7 +157,8 @@ def redraft(plan: Plan, draft: Draft, user: User) -> None:
     given_up.update(state=Case.State.DROPPED)
     replaced.delete()
     for case in draft.cases:
-        if controller := assigned.get(case["taxpayer_id"]):
+        controller = assigned.get((case["taxpayer_id"], case["office_id"]))
+        if controller and "state" not in case:  # a kept case has its own
             case |= {"assignee_id": controller, "state": Case.State.ASSIGNED.value}
     store_cases(plan, draft.cases)
     Plan.objects.filter(pk=plan.pk).update(**draft.plan_fields())
@@ -179,21 +182,23 @@ def assign(
 ) -> Assignment:
     """Give each case to the least busy member of the team in its office.
 
-    An opened audit changes hands only when the head names its new controller.
+    An opened audit changes hands only when the head names its new controller. Naming one in the
+    office to which a firm has moved passes the case to that office.
     """
     in_state(plan, *EDITABLE, Plan.State.APPROVED)
     live = Q(cases__state__in=Case.LIVE, cases__plan__state=Plan.State.APPROVED)
     load = dict(controllers().annotate(busy=Count("cases", filter=live)).values_list("pk", "busy"))
     given, unmatched, under_way = {}, 0, 0
-    for case, office, state, holder in cases.filter(state__in=Case.LIVE).values_list(
-        "pk", "taxpayer__office", "state", "assignee"
+    for case, office, moved_to, state, holder in cases.filter(state__in=Case.LIVE).values_list(
+        "pk", "office", "taxpayer__office", "state", "assignee"
     ):
+        offices = {office} if sharing_out or plan.office_id else {office, moved_to}
         if sharing_out and holder and state == Case.State.OPENED:
             under_way += 1
-        elif able := [member.pk for member in team if member.office_id == office]:
-            member = min(able, key=load.__getitem__)
-            given[case] = {"assignee_id": member}
-            load[member] += 1
+        elif able := [member for member in team if member.office_id in offices]:
+            member = min(able, key=lambda member: load[member.pk])
+            given[case] = {"assignee_id": member.pk, "office_id": member.office_id}
+            load[member.pk] += 1
         else:
             unmatched += 1
     prepared.update(Case, given)

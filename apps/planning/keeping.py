@@ -10,11 +10,14 @@ from django.utils.translation import gettext as _
 from apps.planning.changes import CaseChanges, lost_eligibility
 from apps.planning.models import Case, CaseSet, Plan
 from apps.planning.quarters import Quarter
+from apps.scoring.models import Figures
 
 MARKS = (
     *("source", "inclusion", "below_threshold", "note", "added", "referral_id"),
-    *("assignee_id", "state", "reserved", "carried_from_id"),
+    *("assignee_id", "state", "reserved", "carried_from_id", "office_id", "office_name"),
 )
+# Once its audit has opened, a case keeps the forecast that it will be measured against.
+FORECAST = (*(field.name for field in Figures._meta.fields), "expected_by_year", "reasons")
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,10 @@ class Keeping:
         losses = lost_eligibility(plan, cases, quarter)
         years |= {loss.taxpayer: loss.years for loss in losses}
         marks: dict[int, dict[str, Any]] = {pk: dict(row) for pk, row in rows.items()}
+        for row in cases.exclude(state__in=Case.NOT_OPENED).values("taxpayer", *FORECAST):
+            marks[row["taxpayer"]] |= {
+                name: value for name, value in row.items() if name in FORECAST
+            }
         return cls(plan, ids, years, marks, losses, list(removed))
 
     @classmethod

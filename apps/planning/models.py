@@ -142,7 +142,9 @@ class Case(Figures):
     rank = models.PositiveIntegerField(null=True)  # none once it is removed from a draft
     source = models.CharField(max_length=10, choices=Source)
     name = models.CharField(max_length=300, blank=True)
-    office_name = models.CharField(max_length=100, blank=True)
+    office_name = models.CharField(max_length=100, blank=True)  # as the frozen list has it
+    # The office that works on it and counts it, even after the firm has moved.
+    office = models.ForeignKey(Office, models.PROTECT, null=True, related_name="cases")
     years = models.JSONField()
     expected_by_year = models.JSONField(default=list)  # in the order of `years`
     expires_on = models.DateField()

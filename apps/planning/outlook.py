@@ -119,6 +119,15 @@ class Planner:
         )
         self._draws: dict[float, Draw] = {}
 
+    def _room_beside_kept(self, room: dict[int, float]) -> dict[int, float]:
+        kept = self.pool.candidates.take(self._kept)
+        return {
+            office: max(
+                0, size - kept.cost[(kept.office == office) | (office == EVERY_OFFICE)].sum()
+            )
+            for office, size in room.items()
+        }
+
     def outlook(
         self,
         strategy: str | None = None,
@@ -138,7 +147,7 @@ class Planner:
         }
         if brief.capacity not in self._draws:
             self._draws[brief.capacity] = draw_random(
-                self.pool.candidates, room, brief.random_share, self.seed
+                self.pool.candidates, self._room_beside_kept(room), brief.random_share, self.seed
             )
         reading = replace(self.reading, threshold=brief.threshold)
         chosen = choose(

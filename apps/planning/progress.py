@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from django.db.models import Q
+from django.utils.translation import gettext as _
 
 from apps.core import events, prepared
+from apps.core.errors import Refusal
 from apps.core.locks import Lock, holding
 from apps.core.models import User
 from apps.core.years import written_years
@@ -33,21 +35,30 @@ def _came_from(audit: Audit, case: Case, linked: Sequence[Audit]) -> bool:
     return case.state != Case.State.CLOSED or not (closings and began) or began <= max(closings)
 
 
+def _is_taken(case: Case) -> bool:
+    """Whether another plan holds the firm or, having displaced this case, has audited it."""
+    taken = Q(reserved=True)
+    if case.state == Case.State.DISPLACED:
+        taken |= Q(state=Case.State.CLOSED, plan__gt=case.plan_id)
+    return Case.objects.filter(taken, taxpayer=case.taxpayer_id).exists()
+
+
 def _follow(case: Case, linked: Sequence[Audit]) -> None:
     if linked and all(audit.closed_on for audit in linked):
         state: str = Case.State.CLOSED
-    elif case.state == Case.State.DISPLACED or (
-        not case.reserved and Case.objects.filter(taxpayer=case.taxpayer_id, reserved=True).exists()
-    ):
+    elif not case.reserved and _is_taken(case):
         state = Case.State.DISPLACED
     else:
         state = Case.State.OPENED if linked else case.waiting_state
     if state != case.state:
         Case.objects.filter(pk=case.pk).update(state=state, reserved=state in Case.LIVE)
     for audit in linked:
-        if not audit.source or audit.segment != case.plan.segment:
+        if not audit.source or (audit.segment, audit.office_id) != (
+            case.plan.segment,
+            case.office_id,
+        ):
             Audit.objects.filter(pk=audit.pk).update(
-                source=audit.source or case.source, segment=case.plan.segment
+                source=audit.source or case.source, segment=case.plan.segment, office=case.office_id
             )
 
 
@@ -73,6 +84,12 @@ def follow_audits(taxpayers: Iterable[int]) -> None:
             _follow(case, by_case[case.pk])
 
 
+def take_back_displaced() -> None:
+    """Call it after freeing firms: a case that had to give way to another plan is live again."""
+    displaced = Case.objects.filter(state=Case.State.DISPLACED)
+    follow_audits(set(displaced.values_list("taxpayer", flat=True)))
+
+
 @holding(Lock.DESKS)
 def record_audit(case: Case, audit: Audit | None, rows: Sequence[OutcomeRow], user: User) -> None:
     """Revise the case's audit whole or, given none, begin one."""
@@ -91,3 +108,16 @@ def record_audit(case: Case, audit: Audit | None, rows: Sequence[OutcomeRow], us
     years = written_years([year for row in rows for year in row.years])
     action = "record outcome" if rows[0].closed_on else "open audit"
     events.record(user, action, case.taxpayer.tin, years)
+
+
+@holding(Lock.DESKS)
+def take_back_audit(audit: Audit, reason: str, user: User) -> None:
+    """Remove an audit that was typed in by mistake. Its case waits to be opened again."""
+    if audit.outcomes.exclude(batch=None).exists():
+        raise Refusal(_("This audit came in a file. An analyst can withdraw that import."))
+    taxpayer = audit.taxpayer_id
+    before = audits.histories_of([taxpayer])
+    audits.save(before, {taxpayer: [each for each in before[taxpayer] if each.id != audit.pk]})
+    follow_audits([taxpayer])
+    Change.note([taxpayer])
+    events.record(user, "take back audit", audit.taxpayer.tin, reason)

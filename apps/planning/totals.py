@@ -108,12 +108,12 @@ def totals_of_outlook(outlook: "Outlook") -> Totals:
 
 def totals_of_plan(plan: Plan, cases: CaseSet, *, whole: bool = True) -> Totals:
     """Without `whole`, the cases are one office's part, to which the plan's limits do not apply."""
-    brief, offices = Brief(**plan.brief), Office.by_name()
+    brief = Brief(**plan.brief)
     rows = (
-        (str(offices.get(office.casefold(), office)), sector, len(years), expected)
+        (office or "", sector, len(years), expected)
         for office, sector, years, expected in cases.listed()
         .order_by()
-        .values_list("office_name", "sector", "years", "expected")
+        .values_list("office__name", "sector", "years", "expected")
     )
     hours_a_year = plan.counts.get("hours_a_year", HOURS_A_YEAR[plan.segment])
     return _totals(rows, hours_a_year, brief.unit, brief if whole else None)

@@ -18,28 +18,24 @@ def plans_of(user: User) -> QuerySet[Plan]:
 
 
 def cases_of(user: User) -> CaseSet:
-    """A controller learns of a case only once its plan is approved.
-
-    When a firm moves to another office, its case stays in sight of the office whose plan it is in,
-    and of the controller who is working on it.
-    """
-    cases = Case.objects.all()
+    """A controller learns of a case only once its plan is approved."""
     if is_national(user):
-        return cases
-    of_the_office = Q(taxpayer__office=user.office_id)
+        return Case.objects.all()
+    cases = Case.objects.filter(office=user.office_id)
     if user.role == Role.CONTROLLER:
-        working_on = Q(assignee=user, state__in=Case.LIVE)
-        return cases.listed().filter(of_the_office | working_on, plan__state=Plan.State.APPROVED)
-    return cases.filter(of_the_office | Q(plan__office=user.office_id), plan__in=plans_of(user))
+        return cases.listed().filter(plan__state=Plan.State.APPROVED)
+    return cases.filter(plan__in=plans_of(user))
 
 
 def taxpayers_of(user: User) -> QuerySet[Taxpayer]:
-    """Those whose pages the user may open."""
+    """Those whose pages the user may open. An office keeps sight of the firms that it audits."""
     published = Taxpayer.objects.published()
-    if user.role != Role.CONTROLLER:
-        return restrict(published, user, "office")
-    working_on = cases_of(user).filter(assignee=user).values("taxpayer")
-    return restrict(published, user, "office") | published.filter(pk__in=working_on)
+    if is_national(user):
+        return published
+    audited = cases_of(user).filter(
+        Q(reserved=True) | Q(state=Case.State.CLOSED), rank__isnull=False
+    )
+    return restrict(published, user, "office") | published.filter(pk__in=audited.values("taxpayer"))
 
 
 def sees_whole(user: User, plan: Plan) -> bool:

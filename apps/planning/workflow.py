@@ -15,7 +15,7 @@ from apps.planning.changes import changes_to_cases
 from apps.planning.drafting import record_work
 from apps.planning.editing import EDITABLE, in_state, release
 from apps.planning.models import Case, CaseAudit, Plan
-from apps.planning.progress import follow_audits
+from apps.planning.progress import follow_audits, take_back_displaced
 
 
 def _require_unexpired(plan: Plan) -> None:
@@ -80,6 +80,7 @@ def send_back(plan: Plan, user: User, comment: str) -> None:
     """It frees its firms, except those that were carried over."""
     plan = in_state(plan, Plan.State.SUBMITTED)
     plan.cases.filter(carried_from=None).update(reserved=False)
+    take_back_displaced()
     _decide(plan, Plan.State.RETURNED, user, comment)
     events.record(user, "return", plan, comment)
 

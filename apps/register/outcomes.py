@@ -130,13 +130,32 @@ class Clash(Enum):
     SEVERAL_AUDITS = auto()
 
 
+def _were_open_together(one: OutcomeRow, other: OutcomeRow) -> bool:
+    opened = max(row.opened_on or date.min for row in (one, other))
+    return opened <= min(row.closed_on or date.max for row in (one, other))
+
+
+def _has_the_same_result(row: OutcomeRow, held: OutcomeRow) -> bool:
+    """Whether they agree on the years, the closing day and the money, whatever their details."""
+    is_another_case = row.case_no and held.case_no and row.case_no != held.case_no
+    results = {(each.years, each.closed_on, each.recovery) for each in (row, held)}
+    return row.closed_on is not None and len(results) == 1 and not is_another_case
+
+
+def _adds_nothing(row: OutcomeRow, held: OutcomeRow) -> bool:
+    return all(given in (None, "", stored) for given, stored in zip(row, held, strict=True))
+
+
 def _is_same_audit(row: OutcomeRow, line: Line) -> bool:
     """For a row and a line that do not both have a case number."""
     held = line.row
     both_opened = row.opened_on and held.opened_on
     if row.shares_a_year(held):
         opened_apart = both_opened and row.opened_on != held.opened_on
-        return row.years == held.years or line.is_typed_opening or not opened_apart
+        if row.years == held.years or line.is_typed_opening or not opened_apart:
+            return True
+        # An officer's dates and a file's often differ by a few days.
+        return line.entry.batch_id is None and _were_open_together(row, held)
     if row.case_no or held.case_no:
         return False
     if both_opened:
@@ -168,11 +187,19 @@ class FileEntry:
         self._clashes: dict[OutcomeRow, Clash] = {}
 
     def repeated(self, row: OutcomeRow) -> tuple[AuditHistory, Line] | None:
-        """Where this very row is on record, if it is. An old extract undoes no correction."""
+        """Where this row is on record, if it is. An old extract undoes no correction."""
         for audit in self.audits:
             for line in reversed(audit.lines):
                 sources = ("", line.row.source, audit.known_source)
                 if line.row._replace(source=row.source) == row and row.source in sources:
+                    return audit, line
+        for audit in self.audits:
+            alike = [line for line in audit.lines if _has_the_same_result(row, line.row)]
+            in_force = [line for line in alike if line.replaced_at is None]
+            if alike and not in_force and alike[-1].entry != self.entry:
+                return audit, alike[-1]
+            for line in in_force:
+                if line.entry.batch_id is None and _adds_nothing(row, line.row):
                     return audit, line
         return None
 

@@ -2,7 +2,7 @@
 
 Otherwise a firm could file its years again with harmless figures, or with hardly any, and drop off
 the list. An amendment is *trusted* if it came in a file, or if it keeps every figure and raises
-the profit. A year is ranked by the riskiest of its last trusted version and those filed since.
+the profit by more than a token. A year is ranked by the riskiest of its last trusted version and those filed since.
 """
 
 from dataclasses import replace
@@ -16,6 +16,8 @@ from veritas_ml.records import Declarations, Register
 from veritas_ml.timeline import Rows, current_rows
 
 _PROFITS = [COLUMN["profit_before_tax"], COLUMN["net_profit"]]
+# As a share of the largest change to any account. One more unit of profit excuses no rewriting.
+TOKEN_RISE = 0.05
 
 
 def drops_figures(versions: Declarations, earlier: int, later: int) -> bool:
@@ -26,8 +28,9 @@ def drops_figures(versions: Declarations, earlier: int, later: int) -> bool:
 
 
 def _raises_profit(versions: Declarations, earlier: int, later: int) -> bool:
-    rise = versions.accounts[later, _PROFITS] - versions.accounts[earlier, _PROFITS]
-    return bool(np.any(rise > 0) and not np.any(rise < 0))
+    change = np.nan_to_num(versions.accounts[later] - versions.accounts[earlier])
+    rise = change[_PROFITS]
+    return bool(rise.min() >= 0 and rise.max() > TOKEN_RISE * np.abs(change).max())
 
 
 def trusted_versions(register: Register) -> Array:

@@ -17,7 +17,7 @@ WITH_A_SECRET = {"api-score", "api-batch", "metrics"}
 ALLOWED = {
     "controller head director analyst administrator": "home logout password",
     "controller head director analyst": "flagged reviews firm",
-    "controller head": "act-on-firm open-case record-outcome",
+    "controller head": "act-on-firm open-case record-outcome take-back-audit",
     "controller": "my-cases",
     "head director analyst": "plans plan plan-csv plan-xlsx results",
     "head director": "dismissals what-if",

@@ -172,3 +172,61 @@ def test_an_import_names_a_recovery_that_is_out_of_line_with_its_firm():
     (notice,) = [text for text in notices if "out of line" in text]
     assert wrong["tin"] in notice
     assert usual["tin"] not in notice
+
+
+@pytest.mark.parametrize("case_no", ["", "A-1"])
+def test_an_old_extract_does_not_undo_a_correction_that_has_more_details(case_no):
+    head, case = logged_in("head"), long_case(approved())
+    first, second = case.years[:2]
+    close(head, case, {first: 1_000, second: 5_000}, TODAY, hours=12)
+    close(head, case, {first: 1_000, second: 500}, TODAY, hours=12)
+    rows = (
+        f"{case.taxpayer.tin},{year},{TODAY},{TODAY},{amount},{case_no},\n"
+        for year, amount in ((first, 1_000), (second, 5_000))
+    )
+    assert "correction stands" in load("outcomes", HEAD + "".join(rows)).err
+    assert results()["plans"][0]["actual"] == 1_500
+
+
+def test_a_file_s_total_for_a_typed_audit_is_the_same_audit_though_its_dates_differ():
+    head, case = logged_in("head"), long_case(approved())
+    first, second = case.years[:2]
+    head.post(f"/cases/{case.pk}/open/", {"opened_on": TODAY - timedelta(days=2)})
+    close(head, case, {first: 1_000, second: 2_000}, yesterday := TODAY - timedelta(days=1))
+    before = audits_by_source()
+    row = f"{case.taxpayer.tin},{first},{second},{yesterday},{TODAY},3000,Q9,model\n"
+    load("outcomes", HEAD.replace("fiscal_year", "first_year,last_year") + row)
+    assert (audits_by_source(), results()["plans"][0]["actual"]) == (before, 3_000)
+
+
+def test_a_stale_correction_shows_and_keeps_the_other_one():
+    head, case = logged_in("head"), long_case(approved())
+    first, second = (f"year_{year}" for year in case.years[:2])
+    close(head, case, dict.fromkeys(case.years[:2], 1_000))
+    one, other = (head.form(f"/cases/{case.pk}/outcome/") for _ in range(2))
+    one.send(**{first: 9_000, "hours": 30})
+    refused = other.send(**{second: 2_600})
+    assert "was changed meanwhile, to: 9000.00" in refused.text
+    other.shown_again(refused).send()
+    assert case.audits.values_list("recovery", "hours").get() == (11_600_00, 30)
+
+
+def test_an_audit_typed_on_the_wrong_firm_is_taken_back():
+    head, case, before = logged_in("head"), approved().cases.first(), audits_by_source()
+    close(head, case, {case.years[0]: 900})
+    page = head.post(f"/cases/{case.pk}/take-back/", {"reason": "The wrong firm"}, follow=True)
+    assert "(recovery: 900.00) was taken back: The wrong firm" in page.text
+    assert Case.objects.values_list("state", "reserved").get(pk=case.pk) == (case.state, True)
+    assert (audits_by_source(), outcomes_of(case, "recovery")) == (before, [])
+
+
+def test_a_closed_case_and_its_money_stay_with_their_office_when_the_firm_moves():
+    plan = approved()
+    case = plan.cases.filter(office_name="Capital").first()
+    load("taxpayers", f"tin,office\n{case.taxpayer.tin},North\n")
+    capital, north = logged_in("head", "Capital"), logged_in("head", "North")
+    close(capital, case, {case.years[0]: 900})
+    assert [row["actual"] for row in capital.get("/results/").context["plans"]] == [900]
+    assert north.get("/results/").context["plans"] == []
+    assert case.audits.get().office.name == "Capital"
+    assert capital.get(f"/declarations/firm/{case.taxpayer_id}/").status_code == 200

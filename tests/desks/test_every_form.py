@@ -27,6 +27,7 @@ SENT = {
     "act-on-firm": ("head", {"reason": "Seen", "action": "referral"}),
     "open-case": ("head", {}),
     "record-outcome": ("head", lambda: {f"year_{Case.objects.get(state='opened').years[0]}": 5}),
+    "take-back-audit": ("head", {"reason": "The wrong firm"}),
     "build-plan": ("head", {"quarter": QUARTER}),
     "redraft-plan": ("head", {"capacity": 5}),
     "act-on-cases": ("head", {"all": "on"}),

@@ -210,3 +210,28 @@ def test_the_builder_takes_thousands_of_offices_and_sectors():
     assert set(Taxpayer.objects.filter(cases__rank__gt=0).values_list("office__name")) == {
         ("Coast",)
     }
+
+
+def test_a_moved_firm_s_case_is_assigned_in_its_office_or_passed_to_the_new_one():
+    plan = approved()
+    case = plan.cases.filter(office_name="Coast").first()
+    load("taxpayers", f"tin,office\n{case.taxpayer.tin},North\n")
+    coast, north = person("controller", "Coast"), person("controller", "North")
+    logged_in("head", "Coast").post(f"/plans/{plan.pk}/cases/", {"all": "on"})
+    assert Case.objects.get(pk=case.pk).assignee == coast
+    logged_in("head").post(f"/plans/{plan.pk}/cases/", {"case": case.pk, "assignee": north.pk})
+    assert case.taxpayer.tin in logged_in("controller", "North").get("/cases/").text
+
+
+def test_drafting_a_carried_plan_again_keeps_its_capacity_and_a_closed_case_s_forecast():
+    following = carried_over(approved())
+    case = following.cases.first()
+    load(
+        "outcomes",
+        f"tin,fiscal_year,closed_on,recovery\n{case.taxpayer.tin},{case.years[0]},{date.today()},9\n",
+    )
+    veritas("score")
+    assert logged_in("head").form(f"/plans/{following.pk}/redraft/").send().status_code == 302
+    assert len(firms(following)) == 20
+    again = following.cases.get(taxpayer=case.taxpayer)
+    assert (again.state, again.expected, again.recovery) == ("closed", case.expected, 9_00)

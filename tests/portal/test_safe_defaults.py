@@ -67,7 +67,9 @@ def test_lowering_the_risk_counts_only_with_a_higher_profit(trained):
         "review",
         first["expected_recovery"],
     )
-    honest = portal.file(**small | {"net_profit": 2_000}).json()
+    token = portal.file(**small | {"net_profit": 1_001}).json()
+    assert (token["action"], token["expected_recovery"]) == ("review", first["expected_recovery"])
+    honest = portal.file(turnover=10**6, total_assets=10**6, net_profit=500_000).json()
     assert honest["expected_recovery"] < first["expected_recovery"]
 
 

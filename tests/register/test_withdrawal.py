@@ -65,7 +65,9 @@ def test_a_withdrawn_outcome_does_not_put_its_firm_in_two_plans(trained):
     withdraw(outcome)
     live = Case.objects.filter(taxpayer=case.taxpayer, state__in=["planned", "assigned", "opened"])
     assert list(live) == [later]
-    assert "Passed to another plan" in head.get(f"/plans/{case.plan_id}/").text
+    assert case.taxpayer.tin in head.get(f"/plans/{case.plan_id}/?state=displaced").text
+    head.post(f"/plans/{later.plan_id}/end/", {"release": ""})
+    assert list(live.filter(reserved=True)) == [case]
 
 
 def test_a_draft_names_a_withdrawn_firm_and_is_not_submitted_with_it(trained):

@@ -1,19 +1,22 @@
 """The cases that a controller is assigned, from opening to outcome."""
 
 from django.contrib import messages
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from apps.casework.auditing import OpeningForm, OutcomeForm
+from apps.casework.models import Note
 from apps.casework.trail import remember
 from apps.core.access import OFFICERS, Request, allow
+from apps.core.forms import ReasonForm
 from apps.core.guard import Guard, guarded
 from apps.core.listing import listing
-from apps.core.models import Role
+from apps.core.models import Policy, Role
+from apps.core.years import written_years
 from apps.planning.models import Case, Plan
-from apps.planning.progress import record_audit
-from apps.planning.visibility import cases_of, taxpayers_of
+from apps.planning.progress import record_audit, take_back_audit
+from apps.planning.visibility import cases_of
 from apps.register.models import Audit, Outcome
 
 
@@ -54,10 +57,7 @@ def _record(
     with guard.saving():
         record_audit(case, audit, form.rows(), request.user)
         said = _("The outcome is recorded. The next training will learn from it.")
-        # Closing the case of a firm that has moved to another office ends the sight of it.
-        in_sight = taxpayers_of(request.user).filter(pk=case.taxpayer_id).exists()
-        to = ("firm", case.taxpayer_id) if in_sight else ("home",)
-        return guard.done(said if audit else _("The audit is open."), *to)
+        return guard.done(said if audit else _("The audit is open."), "firm", case.taxpayer_id)
 
 
 def _not_now(request: Request, case: Case) -> HttpResponse:
@@ -74,13 +74,37 @@ def open_case(request: Request, guard: Guard, pk: int) -> HttpResponse:
     return _record(request, guard, case, None, OpeningForm(request.POST or None, case))
 
 
+def _audit_of(request: Request, case: Case) -> Audit | None:
+    """`?audit=` names the audit, where a case has several."""
+    audits = {str(audit.pk): audit for audit in case.audits.order_by("pk")}
+    return audits.get(request.GET.get("audit", next(iter(audits), "")))
+
+
 @allow(*OFFICERS)
 @guarded(_version)
 def record_outcome(request: Request, guard: Guard, pk: int) -> HttpResponse:
-    """`?audit=` names the audit, where a case has several."""
     case = _case(request, pk)
-    if not (audits := {str(audit.pk): audit for audit in case.audits.order_by("pk")}):
+    if not (audit := _audit_of(request, case)):
         return _not_now(request, case)
-    if not (audit := audits.get(request.GET.get("audit", next(iter(audits))))):
-        raise Http404
     return _record(request, guard, case, audit, OutcomeForm(request.POST or None, case, audit))
+
+
+@allow(*OFFICERS)
+@guarded(_version)
+def take_back(request: Request, guard: Guard, pk: int) -> HttpResponse:
+    case, form = _case(request, pk), ReasonForm(request.POST or None)
+    if not (audit := _audit_of(request, case)):
+        return _not_now(request, case)
+    if not guard.accepts(form):
+        context = {"taxpayer": case.taxpayer, "audit": audit, "form": form}
+        return render(request, "casework/take_back.html", context)
+    reason, amount = form.cleaned_data["reason"], audit.recovery
+    trace = _("The audit of %(years)s (recovery: %(amount)s) was taken back: %(reason)s") % {
+        "years": written_years(audit.years),
+        "amount": _("none yet") if amount is None else Policy.current().currency.written(amount),
+        "reason": reason,
+    }
+    with guard.saving():
+        take_back_audit(audit, reason, request.user)
+        Note.objects.create(taxpayer=case.taxpayer, text=trace, made_by=request.user)
+        return guard.done(_("The audit is taken back."), "firm", case.taxpayer_id)

@@ -47,6 +47,11 @@ class Migration(migrations.Migration):
                 "planning.plan", models.PROTECT, null=True, related_name="carried_to"
             ),
         ),
+        migrations.AddField(
+            "case",
+            "office",
+            models.ForeignKey("core.office", models.PROTECT, null=True, related_name="cases"),
+        ),
         migrations.AddField("case", "added", models.BooleanField(default=False)),
         migrations.AddField("case", "dropped_because", models.TextField(blank=True)),
         migrations.AddField("case", "expected_by_year", models.JSONField(default=list)),

@@ -79,9 +79,12 @@ def describe_cases(apps: Any, schema_editor: Any) -> None:
     for event in _events(apps, "add case"):
         tin, _colon, reason = event.detail.partition(": ")
         reasons_for_adding[event.subject, tin] = reason
+    offices = dict(apps.get_model("core", "Office").objects.values_list("name", "pk"))
     officers_cases: dict[int, Any] = {}
     cases = list(Case.objects.select_related("taxpayer").order_by("plan", "pk"))
     for case in cases:
+        if case.office_name:  # an office that is not found by that name has been renamed
+            case.office_id = offices.get(case.office_name, case.taxpayer.office_id)
         # That release kept only a case's total, so its years get equal shares.
         case.expected_by_year = [case.expected / len(case.years)] * len(case.years)
         if case.state == "dropped":
@@ -101,7 +104,7 @@ def describe_cases(apps: Any, schema_editor: Any) -> None:
             )
             case.referral = referrals.order_by("pk").last()
             case.note = case.note or (case.referral.reason if case.referral else "")
-    fields = ["expected_by_year", "dropped_because", "note", "added", "referral"]
+    fields = ["office", "expected_by_year", "dropped_because", "note", "added", "referral"]
     Case.objects.bulk_update(cases, fields, batch_size=200)
 
 
@@ -118,7 +121,6 @@ def _came_from(outcome: Any, case: Any) -> bool:
 
 def link_audits(apps: Any, schema_editor: Any) -> None:
     Case, CaseAudit = apps.get_model("planning", "Case"), apps.get_model("planning", "CaseAudit")
-    offices = dict(apps.get_model("core", "Office").objects.values_list("name", "pk"))
     followed = (
         Case.objects.exclude(rank=None)
         .exclude(state__in=["dropped", "carried"])
@@ -139,7 +141,7 @@ def link_audits(apps: Any, schema_editor: Any) -> None:
         for audit in audits:
             CaseAudit.objects.create(case=case, audit=audit)
             audit.source, audit.segment = audit.source or case.source, case.plan.segment
-            audit.office_id = offices.get(case.office_name, audit.office_id)
+            audit.office_id = case.office_id or audit.office_id
             audit.save()
         if audits and all(audit.closed_on for audit in audits):
             state = "closed"

@@ -34,7 +34,7 @@ def matching(cases: CaseSet, form: CaseFilter) -> CaseSet:
     chosen = {
         "state": given["state"],
         "source": given["source"],
-        "taxpayer__office": given["office"],
+        "office": given["office"],
     }
     return cases.listed().filter(**{name: value for name, value in chosen.items() if value})
 
@@ -69,7 +69,7 @@ def review_of(request: Request, plan: Plan, cases: CaseSet) -> dict[str, Any]:
         "cautions": cautions(plan.model_set, plan.segment),
         "stale": plan.state != Plan.State.APPROVED and scores_are_stale(),
         "plan_changes": changes_to_plan(plan),
-        "changes": changes,
-        "barred": sum(bool(change.bars) for change in changes),
+        "barred": [change for change in changes if change.bars],
+        "noted": [change for change in changes if not change.bars],
         **dismissals_of(plan.counts.get("passed_over", []) if whole else []),
     }

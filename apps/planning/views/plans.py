@@ -58,7 +58,7 @@ def plan_page(request: Request, pk: int, form: CasesForm, token: str) -> HttpRes
         unassigned=Count("pk", filter=Q(state__in=Case.LIVE, assignee=None)),
     )
     is_head = request.user.role == Role.HEAD
-    rows = matching(cases, filters).select_related("taxpayer__batch", "assignee", "plan")
+    rows = matching(cases, filters).select_related("taxpayer__batch", "assignee", "plan", "office")
     context = {
         "figures": figures,
         "recovered": Recovered.of(list(closed.values())),
