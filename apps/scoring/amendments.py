@@ -2,7 +2,8 @@
 
 Otherwise a firm could file its years again with harmless figures, or with hardly any, and drop off
 the list. An amendment is *trusted* if it came in a file, or if it keeps every figure and raises
-the profit by more than a token. A year is ranked by the riskiest of its last trusted version and those filed since.
+the profit by more than a token. A year is ranked by the riskiest of its last trusted version and
+those filed since.
 """
 
 from dataclasses import replace
