@@ -64,7 +64,7 @@ def features(frame):
 
 
 def audited(frame):
-    sql = "SELECT taxpayer_id, last_year AS fiscal_year, recovery FROM register_audit"
+    sql = "SELECT taxpayer_id, last_year AS fiscal_year, recovery FROM register_outcome"
     return frame.merge(pd.read_sql(f"{sql} WHERE closed_on IS NOT NULL", connection))
 
 
