@@ -41,7 +41,7 @@ def reasons():
     from benchmarks.rivals import with_papers_forest
 
     models, seconds = models_of(active_set()), []
-    rows = rows_of(np.arange(1, 201), np.full(200, date.today().year - 2), Policy.current())
+    rows = rows_of(np.arange(1, 201), np.full(200, date.today().year - 2), Policy.current(), models)
     for at in range(len(rows)):
         start = time.perf_counter()
         explain(models, rows.take(slice(at, at + 1)))
