@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from django.db.models import Count, Sum
 from django.utils.translation import gettext as _
 
 from apps.core.models import Office
@@ -64,17 +65,17 @@ class Totals:
 
 
 def _totals(
-    cases: Iterable[tuple[str, str, int, float]],
+    rows: Iterable[tuple[str, str, int, int, float]],
     hours_a_year: float,
     unit: str,
     limits: Brief | None,
 ) -> Totals:
-    """Each case is its office's name, its sector, its number of years and its expected recovery."""
+    """Each row is an office's name, a sector, and some cases' count, years and expected recovery."""
     everything = Total(_("The list"))
     offices, sectors = defaultdict[str, Total](Total), defaultdict[str, Total](Total)
-    for office, sector, years, expected in cases:
+    for office, sector, count, years, expected in rows:
         for total in (everything, offices[office], sectors[sector]):
-            total.cases += 1
+            total.cases += count
             total.hours += years * hours_a_year
             total.expected += expected
     if limits:
@@ -99,6 +100,7 @@ def totals_of_outlook(outlook: "Outlook") -> Totals:
     rows = zip(
         (names.get(pk, "") for pk in cases.office.tolist()),
         cases.sector.tolist(),
+        [1] * len(cases),
         outlook.pool.year_count[outlook.chosen.position].tolist(),
         cases.expected.tolist(),
         strict=True,
@@ -109,11 +111,10 @@ def totals_of_outlook(outlook: "Outlook") -> Totals:
 def totals_of_plan(plan: Plan, cases: CaseSet, *, whole: bool = True) -> Totals:
     """Without `whole`, the cases are one office's part, to which the plan's limits do not apply."""
     brief = Brief(**plan.brief)
+    alike = cases.listed().order_by().values_list("office__name", "sector", "years")
     rows = (
-        (office or "", sector, len(years), expected)
-        for office, sector, years, expected in cases.listed()
-        .order_by()
-        .values_list("office__name", "sector", "years", "expected")
+        (office or "", sector, count, count * len(years), expected)
+        for office, sector, years, count, expected in alike.annotate(Count("pk"), Sum("expected"))
     )
     hours_a_year = plan.counts.get("hours_a_year", HOURS_A_YEAR[plan.segment])
     return _totals(rows, hours_a_year, brief.unit, brief if whole else None)
