@@ -70,7 +70,7 @@ def _totals(
     unit: str,
     limits: Brief | None,
 ) -> Totals:
-    """Each row is an office's name, a sector, and some cases' count, years and expected recovery."""
+    """A row is an office's name, a sector, and some cases' count, years and expected recovery."""
     everything = Total(_("The list"))
     offices, sectors = defaultdict[str, Total](Total), defaultdict[str, Total](Total)
     for office, sector, count, years, expected in rows:
