@@ -23,8 +23,6 @@ from apps.planning.progress import follow_audits, take_back_displaced
 from apps.register.models import Source, Taxpayer
 from apps.scoring.loading import active_set, segment_reading
 
-EDITABLE = (Plan.State.DRAFT, Plan.State.RETURNED)
-
 
 def in_state(plan: Plan, *states: str) -> Plan:
     """The plan as it is now. The caller holds the desks' lock, so it stays that way."""
@@ -57,7 +55,7 @@ def settle(plan: Plan) -> None:
 @holding(Lock.DESKS)
 def add_case(plan: Plan, taxpayer: Taxpayer, reason: str, user: User) -> Decision | None:
     """Adding a dismissed firm overrules the dismissal, which is then returned."""
-    plan, policy = in_state(plan, *EDITABLE), Policy.current()
+    plan, policy = in_state(plan, *Plan.EDITABLE), Policy.current()
     if plan.model_set != active_set():
         raise Refusal(
             _(
@@ -135,7 +133,7 @@ def removable(cases: CaseSet) -> CaseSet:
 
 @holding(Lock.DESKS)
 def remove_cases(plan: Plan, cases: CaseSet, reason: str, user: User) -> int:
-    plan = in_state(plan, *EDITABLE, Plan.State.APPROVED)
+    plan = in_state(plan, *Plan.EDITABLE, Plan.State.APPROVED)
     causes = dict.fromkeys(removable(cases).values_list("pk", flat=True), reason)
     drop(plan, causes, user)
     if plan.is_editable:
@@ -146,7 +144,7 @@ def remove_cases(plan: Plan, cases: CaseSet, reason: str, user: User) -> int:
 @holding(Lock.DESKS)
 def redraft(plan: Plan, draft: Draft, user: User) -> None:
     """Put a new list in the plan's place. What the head added, removed or assigned stays so."""
-    plan, firms = in_state(plan, *EDITABLE), {case["taxpayer_id"] for case in draft.cases}
+    plan, firms = in_state(plan, *Plan.EDITABLE), {case["taxpayer_id"] for case in draft.cases}
     release(plan, draft.planner.keeping.lost(firms), user)
     rows = plan.cases.listed().values_list("taxpayer", "office", "assignee")
     assigned = {(taxpayer, office): controller for taxpayer, office, controller in rows}
@@ -185,7 +183,7 @@ def assign(
     An opened audit changes hands only when the head names its new controller. Naming one in the
     office to which a firm has moved passes the case to that office.
     """
-    in_state(plan, *EDITABLE, Plan.State.APPROVED)
+    in_state(plan, *Plan.EDITABLE, Plan.State.APPROVED)
     live = Q(cases__state__in=Case.LIVE, cases__plan__state=Plan.State.APPROVED)
     load = dict(controllers().annotate(busy=Count("cases", filter=live)).values_list("pk", "busy"))
     given, unmatched, under_way = {}, 0, 0

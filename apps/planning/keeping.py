@@ -55,9 +55,7 @@ class Keeping:
 
     @classmethod
     def for_carrying_over(cls, plan: Plan, cases: CaseSet) -> Self:
-        keeping = cls.of(
-            plan, cases.listed().filter(state__in=Case.NOT_OPENED), plan.period.plus(1)
-        )
+        keeping = cls.of(plan, cases.listed().unopened(), plan.period.plus(1))
         for taxpayer, case in keeping.cases.items():
             keeping.marks[taxpayer]["carried_from_id"] = case
         return keeping

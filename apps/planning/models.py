@@ -61,6 +61,8 @@ class Plan(models.Model):
         APPROVED = "approved", _("Approved")
         RETURNED = "returned", _("Returned")
 
+    EDITABLE = (State.DRAFT, State.RETURNED)
+
     segment = models.CharField(max_length=3, choices=Segment)
     quarter = models.CharField(max_length=6)
     # A national plan has none.
@@ -99,7 +101,7 @@ class Plan(models.Model):
 
     @property
     def is_editable(self) -> bool:
-        return self.state in (self.State.DRAFT, self.State.RETURNED)
+        return self.state in self.EDITABLE
 
 
 class Contribution(models.Model):

@@ -13,7 +13,7 @@ from apps.core.models import User
 from apps.planning import decisions
 from apps.planning.changes import changes_to_cases
 from apps.planning.drafting import record_work
-from apps.planning.editing import EDITABLE, in_state, release
+from apps.planning.editing import in_state, release
 from apps.planning.models import Case, CaseAudit, Plan
 from apps.planning.progress import follow_audits, take_back_displaced
 
@@ -44,7 +44,7 @@ def _require_eligible(plan: Plan, user: User, *, without_barred: bool) -> None:
 
 @holding(Lock.DESKS)
 def submit(plan: Plan, user: User, *, without_barred: bool = False) -> None:
-    plan = in_state(plan, *EDITABLE)
+    plan = in_state(plan, *Plan.EDITABLE)
     _require_eligible(plan, user, without_barred=without_barred)
     plan.cases.listed().filter(state__in=Case.LIVE).update(reserved=True)
     Plan.objects.filter(pk=plan.pk).update(
@@ -88,7 +88,7 @@ def send_back(plan: Plan, user: User, comment: str) -> None:
 @holding(Lock.DESKS)
 def discard(plan: Plan, user: User) -> int:
     """Carried cases go back to the plan that they came from. Returns how many did."""
-    plan = in_state(plan, *EDITABLE)
+    plan = in_state(plan, *Plan.EDITABLE)
     events.record(user, "discard", plan, plan.title)
     carried = plan.cases.exclude(carried_from=None)
     firms = list(carried.listed().values_list("taxpayer", flat=True))
