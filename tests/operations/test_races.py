@@ -1,7 +1,7 @@
 """Things done at the same moment, through real web processes, a real worker and real commands."""
 
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from itertools import count
 
@@ -9,6 +9,7 @@ import pytest
 import requests
 from django.db import connection
 
+from apps.core import bulk
 from apps.core.models import Event
 from apps.jobs import queue
 from apps.jobs.models import Job
@@ -139,6 +140,29 @@ def test_scoring_keeps_up_with_an_import_during_filings_for_the_same_firms(insta
     wait_for(lambda: not scores_are_stale(), "fresh scores", 60)
     assert list(Job.objects.filter(state="failed").values_list("kind", "message")) == []
     assert Sheet.objects.live().get().scores.filter(taxpayer__tin__startswith="R").count() == 1_500
+
+
+def test_a_filing_just_before_a_rescoring_writes_does_not_make_it_fail(install, monkeypatch):
+    load("declarations", extract(["R1"], 1, 1))
+    install.file("first")  # the web process loads its models
+    prepare, filings = bulk.prepare_insert, []
+
+    def overtaken(model, table):
+        write = prepare(model, table)
+
+        def file_and_write():
+            if not filings:
+                filings.append(pool.submit(install.file, "R1", cash=2))
+                wait(filings, timeout=5)  # it either ends, or waits for the rescoring
+            write()
+
+        return file_and_write
+
+    monkeypatch.setattr(bulk, "prepare_insert", overtaken)
+    with ThreadPoolExecutor(1) as pool:
+        veritas("score")
+    assert filings[0].result().status_code == 201
+    assert Sheet.objects.live().get().scores.get(taxpayer__tin="R1").declaration.cash == 2_00
 
 
 def test_a_filing_takes_nothing_from_an_import_that_was_killed(install):
